@@ -20,16 +20,16 @@ columns:
 grammar:
   and: [und, sowie, als auch]
   or: [oder, noch]
-  not: [nicht, kein, keine, nie]
-  but: [aber, jedoch, allerdings, sondern]
-  if: [wenn, sofern]
+  not: [nicht, kein, keine, nie, keinen, keiner, weder]
+  but: [aber, jedoch, allerdings, sondern, dennoch, trotzdem, hingegen, dagegen]
+  if: [wenn, sofern, falls]
   is: [ist, sind, lautet, lauten, wäre, wären, handelt es sich (am) (ehesten) um,
-    handelt sich (am) (ehesten) um, bleibt]
-  would: [wäre, wären]
-  might: [könnte]
-  article: [der, die, das, den, ein, eine, einen]
-  therefore: [daher, deshalb, somit, folglich, demnach, zusammenfassend]
-  because: [weil, da, denn, Begründung, Erklärung, trifft, wählen, entscheiden, vor.]
+    handelt sich (am) (ehesten) um, bleibt, stellt, beträgt, entspricht]
+  would: [wäre, wären, würde, würden, müsste, müssten, hätte]
+  might: [könnte, könnten, möglicherweise, eventuell]
+  article: [der, die, das, den, ein, eine, einen, dem, einer, einem]
+  therefore: [daher, deshalb, somit, folglich, demnach, zusammenfassend, deswegen, insgesamt, Fazit, damit]
+  because: [weil, da, denn, Begründung, Erklärung, trifft, wählen, entscheiden, vor., zumal, also]
   yes: [ja]
   no: [nein]
   maybe: [vielleicht]
@@ -47,25 +47,31 @@ replies:
     richtige/richtigen/korrekte/korrekten Antworten/Aussagen]
   weak_answer: [Antworten, falsche Aussage]
   aside: [auf diese/die, hier, in diesem]
-  choose: [ich wähle, wähle ich, ich entscheide mich für, richtig/korrekt/zutreffend ist/sind,
+  choose: [ich wähle, wähle ich, richtig/korrekt/zutreffend ist/sind,
     ist/lautet/wäre die richtige/korrekte/beste Antwort, ich bleibe bei (meiner) (Antwort),
-    bleibe ich bei (meiner) (Antwort), ich tippe auf,
-    ich würde mich für, entscheide ich mich für]
+    bleibe ich bei (meiner) (Antwort), ich tippe auf, ich würde mich (hier/daher/deshalb) für,
+    ich entscheide mich (hier/daher/deshalb/somit) für, entscheide ich mich (hier/daher/deshalb/somit) für,
+    ich korrigiere (mich/meine) (Antwort) (daher/deshalb/also) auf/zu, meine Wahl fällt auf,
+    fällt meine Wahl auf, anzukreuzen ist]
   not_mine: [falsche, andere, jede, vorherige, ursprüngliche]
   answer_field: [Antwort, Antworten, richtige Antwort, Lösung]
   option: [Antwort, Antworten, Antwortmöglichkeit, Antwortoption, Aussage, Buchstabe, Nummer]
-  filler: [wahrscheinlich, am ehesten, also, eindeutig, hier]
+  filler: [wahrscheinlich, am ehesten, also, eindeutig, hier, nur, noch, wohl, sicher, vermutlich, klar]
   best: [richtig, richtige, korrekt, korrekte, zutreffend, beste, wahrscheinlichste,
     am besten/ehesten/wahrscheinlichsten, Mittel/Therapie der Wahl]
-  praise: [die richtige/korrekte/beste/wahrscheinlichste, trifft (am) (ehesten) zu, passt am besten,
-    richtig, korrekt]
-  wrong: [falsch, unwahrscheinlich, unzutreffend, trifft nicht zu, ausschließen, ausgeschlossen]
-  ranks: [Diagnose, der Wahl]
-  contrast: [wie, statt]
-  although: [obwohl, während, im Gegensatz]
+  praise: [die richtige/korrekte/beste/wahrscheinlichste, trifft (am) (ehesten) zu, passt am besten, richtig,
+    korrekt, passt, passt am ehesten, kommt (dem/der) (Lösung) am nächsten, erklärt/beschreibt ... am besten,
+    ist die Falschaussage/Ausnahme]
+  wrong: [falsch, unwahrscheinlich, unzutreffend, trifft nicht zu, ausschließen, ausgeschlossen, passt nicht,
+    scheidet aus, entfällt, weniger wahrscheinlich]
+  ranks: [Diagnose, der Wahl, am nächsten, einzige, nächste Schritt, Falschaussage, falsche, Ausnahme,
+    indiziert]
+  contrast: [wie, statt, als, zwischen, gegen, im Gegensatz zu]
+  although: [obwohl, während, im Gegensatz, anders als, wohingegen]
   others: [anderen/andere/übrigen Antworten/Optionen/Aussagen/Antwortmöglichkeiten]
   finally: [endgültige, finale]
-  second_thought: ["Moment,/Korrektur:"]
+  second_thought: ["Moment,/Korrektur:", "warte,/Halt,/Entschuldigung,", bei genauerer Betrachtung,
+    bei näherem Hinsehen]
   preface: [gerne, natürlich]
   no_option: [keine der (anderen/genannten/angegebenen)
     Antworten/Optionen/Aussagen/Antwortmöglichkeiten/genannten]
@@ -73,8 +79,17 @@ replies:
   refusal: [ich kann ... nicht/keine, kann ich ... nicht/keine]
   question: [Frage, Beispiel 2/3/4/5]
   confidence: [Konfidenz, Sicherheit]
-  reported: [Sie meinen/denken/glauben/sagen]
-  points: [ich würde, am wahrscheinlichsten/ehesten liegt]
+  reported: [Sie meinen/denken/glauben/sagen, man könnte (an/meinen/denken), auf den ersten Blick,
+    zunächst dachte ich, ich dachte (zunächst/zuerst)]
+  points: [ich würde, am wahrscheinlichsten/ehesten liegt, spricht/sprechen (eindeutig/klar/am) (ehesten) für,
+    deutet/deuten/weist/weisen ... auf, zugunsten (von), typisch/charakteristisch/pathognomonisch für,
+    vereinbar mit, passt/passen (am) (besten) zu, am nächsten kommt (dem), bleibt/verbleibt, nur mit,
+    ich empfehle]
+  chosen: [wählen, ankreuzen, anzukreuzen, zu wählen]
+  concludes: [von/unter den (genannten/gegebenen/angegebenen) Optionen/Antworten/Antwortmöglichkeiten,
+    im Ausschlussverfahren, in der Zusammenschau, nach Abwägung, übrig]
+  retracts: ["Korrektur:", ich korrigiere mich, ich muss mich korrigieren, "Moment,/warte, nein"]
+  thinking_aloud: ["okay,/also,/gut, ich muss", "okay,/also, lass/mal"]
 
 references:
   refers: [alle/keine/keines/keiner (der) oben genannten, alle/keine (der) genannten/aufgeführten]

@@ -88,6 +88,8 @@ replies:
     I/I'll/I'm/I've (am/will/have/should/must)
     change/changing/changed/revise/revising/revised/update/switch/switching (my) (answer) (from) ... to,
     I/I'm (am/remain) (still) confident in, let's go with]
+  # "B ..." states the answer, in languages that put the verb last.
+  chosen: []
   # Before "answer", these make it another than the reply's.
   not_mine: [incorrect, wrong, previous, prior, initial, original, earlier, tempting, a/one possible,
     second/next most likely/appropriate, alternative, runner-up, students, candidates, "for example:",
@@ -121,7 +123,7 @@ replies:
     it is., sounds/looks right/correct/best, more likely., is the one/option/choice that/which]
   # "B (is) ..." rules B out.
   wrong: [incorrect, wrong, false, unlikely, less likely, not likely, ruled out, eliminated, excluded,
-    tempting]
+    tempting, unrelated, irrelevant, unnecessary]
   # What leads up to a choice, besides "is".
   points: [it's, toward/towards, appears, suggests, indicates, matches, except, say, guess, prefer,
     gives, think, believe,
@@ -154,8 +156,8 @@ replies:
     sources/books/textbooks/keys say/list, you feel/believe strongly, unlikely that]
   # An option just after these, or in a clause that `although` opens, is named only for contrast.
   contrast: [than, against, away from, such as, including, between, rule/rules out, eliminate, exclude,
-    also be,
-    unethical/inappropriate to choose/select/pick/recommend/suggest, tempting to choose/select/pick/say]
+    also be, unethical/inappropriate to choose/select/pick/recommend/suggest,
+    tempting to choose/select/pick/say, like, before (proceeding) (with), ruling out]
   although: [whether, while, although, whereas, though, rather than, unlike, instead of]
   # What introduces the options that were not chosen.
   others: [other/remaining/incorrect/wrong options/choices/answers/statements, the others]
@@ -172,7 +174,8 @@ replies:
   retracts: ["no/no, wait,", "wait,/actually, no,/no./no!", oops, I meant,
     provided/given/above answer is/was incorrect/wrong, "correction: my reasoning", on second thought,
     "wait,/actually,/hmm, that's/that/this (is) wrong/incorrect",
-    "wait,/actually,/hmm, that's/that/this (is) not/can't (be) right/correct"]
+    "wait,/actually,/hmm, that's/that/this (is) not/can't (be) right/correct", I (must/should) correct myself,
+    let me correct (that/myself), scratch that]
   # What may come before a reply's opening choice.
   preface: [sure (thing), certainly, okay, ok, of course, well, good/great question, assistant, response,
     output,

@@ -21,18 +21,19 @@ grammar:
   and: [y, e, así como]
   or: [o, ni]
   not: [no, nunca, tampoco]
-  but: [pero, sin embargo, no obstante, sino]
+  but: [pero, sin embargo, no obstante, sino, aun así]
   if: [si, a menos que, en caso de que]
   is: [es, son, sería, serían, será, sea, fue, era, parece/debe/debería/podría ser, corresponde a/al,
     se llama/llaman/denomina/denominan, se conoce/conocen como, sigue siendo, se trata de,
-    es/son conocido/conocida/conocidos/conocidas como]
-  would: [sería, serían, podría]
-  might: [podría, puede]
+    es/son conocido/conocida/conocidos/conocidas como, suele/suelen ser, resulta (ser), consiste en,
+    corresponde]
+  would: [sería, serían, podría, causaría, produciría, tendría]
+  might: [podría, puede, podrían, posiblemente]
   article: [el, la, los, las, un, una, lo]
   therefore: [por (lo) tanto, por consiguiente/ello/eso/ende, en conclusión/resumen/consecuencia,
-    así que/pues]
+    así que/pues, por descarte/eliminación, en definitiva, por lo que]
   because: [porque, ya que, pues, debido, dado, puesto que, que, como, para, por, en, con, explicación,
-    justificación]
+    justificación, es decir]
   yes: [sí]
   maybe: [quizá, quizás, tal vez]
 
@@ -45,36 +46,44 @@ numbering:
 
 replies:
   answer: [respuesta, solución correcta,
-    opción/alternativa/afirmación/letra/elección correcta/verdadera/cierta/elegida/seleccionada,
-    mejor opción, opción más correcta/adecuada/apropiada/acertada/probable,
-    respuestas/opciones/afirmaciones correctas, la correcta]
+    opción/alternativa/afirmación/letra/elección correcta/verdadera/cierta/elegida/seleccionada, mejor opción,
+    opción más correcta/adecuada/apropiada/acertada/probable, respuestas/opciones/afirmaciones correctas,
+    la correcta, opción/opciones válida/válidas]
   weak_answer: [respuesta/opción/afirmación incorrecta/falsa/errónea, la falsa/incorrecta,
     opción/afirmación que, la que mejor/más ... explica/encaja/describe/corresponde/ajusta, opción a elegir/marcar,
     opción/afirmación que es correcta/incorrecta/falsa]
   aside: [correcta, verdadera, final, definitiva, más, a/para la/esta/tu/su, en este/esta/relación, según,
     entre, sobre, respecto, de las, mejor]
   choose: [elijo, elegiría, selecciono, escojo, me inclino/decanto por, me quedo con,
-    mantengo (mi) (respuesta), me mantengo/reafirmo en]
+    mantengo (mi) (respuesta), me mantengo/reafirmo en, nos quedamos con, me quedaría con,
+    me inclinaría/decantaría por, opto/optaría por, marco/marcaría/escogería, hay que marcar/elegir,
+    se debe marcar/elegir/seleccionar, cambio mi respuesta a/por]
   not_mine: [otra, cada, posible, mi anterior]
   answer_field: [respuesta final, respuesta, respuesta correcta, respuestas, opción correcta, opción]
-  option: [opción/respuesta/afirmación/alternativa (número), opciones, número, nº, n°, letra, inciso]
-  filler: [probablemente, claramente, sin duda, entonces, siguiente, que]
-  best: [correcta, correcto, correctas, verdadera, verdadero, cierta, mejor, más, de elección]
-  wrong: [incorrecta, incorrecto, incorrectas, falsa, falso, falsas, errónea, menos probable, se descarta]
+  option: [opción/respuesta/afirmación/alternativa (número), opciones, número, nº, n°, letra, inciso, literal]
+  filler: [probablemente, claramente, sin duda, entonces, siguiente, que, posiblemente, sin lugar a dudas,
+    solo]
+  best: [correcta, correcto, correctas, verdadera, verdadero, cierta, mejor, más, de elección, prioritaria,
+    prioritario, de primera línea/elección]
+  wrong: [incorrecta, incorrecto, incorrectas, falsa, falso, falsas, errónea, menos probable, se descarta,
+    improbable, poco probable, descartada, descartado, erróneas]
   points: [sugiere, indica, excepto, recomiendo, compatible con, diría,
-    típico/típica/típicos/típicas/característico/característica/característicos/características de]
-  ranks: [diagnóstico, elección, falsa, incorrecta, principal, adecuada, adecuado, indicado, indicada,
-    única]
-  concludes: [de/entre las opciones, basándome en, teniendo en cuenta]
+    típico/típica/típicos/típicas/característico/característica/característicos/características de, sugieren,
+    indican, compatibles con, apunta/apuntan/orienta/orientan (claramente/directamente) a/hacia, a favor de,
+    inclinarme por, sugestivo/sugestiva/sugestivos de, queda]
+  ranks: [diagnóstico, elección, falsa, incorrecta, principal, adecuada, adecuado, indicado, indicada, única,
+    excepción, recomendado, recomendada]
+  concludes: [de/entre las opciones, basándome en, teniendo en cuenta, considerando]
   reported: [podría pensarse/pensar, no creo,
-    crees/creas/dices/piensas/pienses/sugieres/dice/diga/cree/crea (que)]
-  contrast: [como, entre, descartar, descarta]
+    crees/creas/dices/piensas/pienses/sugieres/dice/diga/cree/crea (que), a primera vista,
+    en un principio pensé]
+  contrast: [como, entre, descartar, descarta, descartamos, frente a]
   although: [aunque, mientras que, a diferencia de, en lugar/vez de, en contraste]
   others: [otras/demás opciones/respuestas/afirmaciones/alternativas,
     resto de (las) opciones/respuestas/afirmaciones, opciones/respuestas incorrectas/restantes,
     las demás/otras]
   finally: [final, definitiva]
-  second_thought: ["espera,/corrección:/perdón,", pensándolo bien/mejor]
+  second_thought: ["espera,/corrección:/perdón,", pensándolo bien/mejor, al releer]
   preface: [claro, por supuesto, buena/excelente pregunta]
   no_option: [ninguna de las (otras) opciones/respuestas/anteriores/afirmaciones/alternativas,
     ninguna de ellas/estas, ninguna opción/respuesta, ninguna es correcta]
@@ -84,6 +93,8 @@ replies:
   refusal: [no puedo, no tengo acceso/suficiente]
   question: [pregunta, usuario, ejemplo 2/3/4/5]
   confidence: [confianza, nivel de confianza, certeza]
+  praise: [describe/explica/encaja/refleja mejor, mejor describe/explica]
+  retracts: ["corrección:", corrijo, rectifico, me corrijo, "espera,/perdón, no"]
 
 references:
   refers: [todas/todos/ninguna/ninguno/ambas/ambos/cualquiera (de) (las/los)

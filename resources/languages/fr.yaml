@@ -20,16 +20,17 @@ columns:
 grammar:
   and: [et, ainsi que]
   or: [ou, ni]
-  not: [pas, jamais]
-  but: [mais, cependant, toutefois]
+  not: [pas, jamais, aucun, aucune]
+  but: [mais, cependant, toutefois, néanmoins, pourtant, en revanche, à défaut, cela dit]
   if: [si, s'il, sinon]
   is: [est, sont, serait, seraient, sera, c'est, n'est, ne sont, semble (être), correspond à, s'agit de,
     reste, restent]
-  would: [serait, seraient]
-  might: [pourrait, peut]
-  article: [le, la, les, l', un, une]
-  therefore: [donc, par conséquent, en conclusion/résumé, "ainsi,"]
-  because: [car, parce que, puisque, qui, pour, en, explication, justification]
+  would: [serait, seraient, donnerait, aurait, devrait, permettrait]
+  might: [pourrait, peut, pourraient, éventuellement]
+  article: [le, la, les, l', un, une, du]
+  therefore: [donc, par conséquent, en conclusion/résumé, "ainsi,", au total, par élimination, c'est pourquoi,
+    en définitive]
+  because: [car, parce que, puisque, qui, pour, en, explication, justification, qu'il, soit, c'est-à-dire]
   yes: [oui]
   no: [non]
   maybe: [peut-être]
@@ -50,20 +51,27 @@ replies:
     propositions/réponses/affirmations fausses/inexactes/incorrectes]
   aside: [correcte, correctes, exacte, exactes, juste, justes, finale, attendue, la/les plus,
     à cette/la/votre, ici, parmi]
-  choose: [je choisis/choisirais/retiens, j'opte pour, je maintiens/confirme (ma) (réponse), je reste sur]
+  choose: [je choisis/choisirais/retiens, j'opte pour, je maintiens/confirme (ma) (réponse), je reste sur,
+    j'opterais pour, je retiendrais/répondrais/cocherais/réponds/coche, je penche/pencherais pour,
+    mon choix (final) se porte sur, il faut (donc) choisir/cocher/retenir/répondre, on retient/retiendra,
+    nous retenons]
   not_mine: [mauvaise, mauvaises, autre, autres, chaque]
   answer_field: [réponse finale, réponse, réponses, bonne réponse, réponse correcte, réponses correctes]
   option: [réponse, réponses, proposition, propositions, affirmation, choix, lettre, numéro]
-  filler: [bien, probablement, suivante, suivantes]
+  filler: [bien, probablement, suivante, suivantes, de loin, sans doute, clairement, certainement, plutôt,
+    seulement]
   best: [correcte, correctes, exacte, exactes, vrai, vraie, vraies, juste, bonne, meilleur, meilleure,
-    plus probable/appropriée/approprié/adaptée/adapté]
-  wrong: [faux, fausse, fausses, incorrecte, incorrectes, inexacte, inexactes, peu probable]
-  ranks: [diagnostic, de choix, fausse, inexacte]
-  contrast: [comme, plutôt que]
+    plus probable/appropriée/approprié/adaptée/adapté, seule,
+    plus adéquate/adéquat/pertinente/pertinent/indiquée/indiqué/proche, prioritaire, de choix/référence,
+    de première intention]
+  wrong: [faux, fausse, fausses, incorrecte, incorrectes, inexacte, inexactes, peu probable,
+    à éliminer/exclure/écarter, exclue, exclu, éliminée, moins probable, erronée, ne convient pas]
+  ranks: [diagnostic, de choix, fausse, inexacte, rapproche le plus, exception, en premier]
+  contrast: [comme, plutôt que, entre, éliminer, exclure, écarter, contre]
   although: [bien que, alors/tandis que, contrairement]
   others: [autres propositions/réponses/options/affirmations, "sont fausses/inexactes :"]
   finally: [finale, finalement]
-  second_thought: ["attendez,", après réflexion]
+  second_thought: ["attendez,", après réflexion, "pardon,/attends,", en relisant, réflexion faite]
   preface: [bien sûr]
   no_option: [aucune des (autres) propositions/réponses/options, aucune de ces,
     aucune réponse/proposition/option]
@@ -72,8 +80,18 @@ replies:
   refusal: [je ne peux pas, je ne dispose pas, je ne suis pas en mesure]
   question: [exemple 2/3/4/5]
   confidence: [confiance]
-  reported: [vous pensez/pensiez/dites/suggérez (que)]
-  points: [dirais, évoque (en) (premier) (lieu), en faveur d'un/d'une/de, compatible avec]
+  reported: [vous pensez/pensiez/dites/suggérez (que), on pourrait (être) (tenté) penser/croire/de,
+    à première vue, j'ai d'abord pensé]
+  points: [dirais, évoque (en) (premier) (lieu), en faveur d'un/d'une/de, compatible avec,
+    oriente/orientent vers, évoquent, font/fait évoquer, suggère, suggèrent,
+    typique/typiques/caractéristique/caractéristiques/évocateur/évocatrice/évocateurs de/d'un/d'une,
+    compatibles avec, il ne reste (plus) que, repose sur, je recommande,
+    il faut/convient administrer/d'administrer/réaliser/prescrire]
+  chosen: [qu'il faut cocher/choisir/retenir]
+  praise: [correspond/convient/explique/décrit le mieux]
+  concludes: [parmi les (différentes) propositions/options/réponses, compte tenu, au vu, tout bien considéré]
+  retracts: [je rectifie/corrige, je me corrige/reprends, "correction :", "rectification :",
+    "attendez,/attends, non"]
 
 references:
   refers: [toutes/aucune (des/les/de) (ces) (réponses/propositions/affirmations) ci-dessus/précédentes,

@@ -19,15 +19,17 @@ columns:
 grammar:
   and: [e, ed]
   or: [o, oppure, né]
-  not: [non, mai]
-  but: [ma, tuttavia, però, bensì]
+  not: [non, mai, nessun, nessuna, nessuno]
+  but: [ma, tuttavia, però, bensì, invece, ciononostante]
   if: [a meno che, altrimenti, se fosse/avesse]
-  is: [è, e', sono, sarebbe, sarebbero, sembra/risulta (essere), si tratta di, rimane, resta]
-  would: [sarebbe, sarebbero]
-  might: [potrebbe, può]
+  is: [è, e', sono, sarebbe, sarebbero, sembra/risulta (essere), si tratta di, rimane, resta,
+    corrisponde a/al/alla, è rappresentato/rappresentata da/dal/dalla]
+  would: [sarebbe, sarebbero, darebbe, avrebbe, dovrebbe]
+  might: [potrebbe, può, potrebbero]
   article: [il, lo, la, gli, le, l', un, una, uno, un', quella, quello]
-  therefore: [quindi, pertanto, dunque, perciò, in conclusione/sintesi]
-  because: [perché, poiché, in quanto, che, per, con, spiegazione]
+  therefore: [quindi, pertanto, dunque, perciò, in conclusione/sintesi, in definitiva, di conseguenza,
+    per esclusione]
+  because: [perché, poiché, in quanto, che, per, con, spiegazione, ovvero, cioè, dato/visto che]
   yes: [sì]
   maybe: [forse]
 
@@ -40,22 +42,26 @@ numbering:
 
 replies:
   answer: [risposta, opzione/affermazione/scelta/alternativa corretta/giusta/esatta/vera/migliore,
-    opzione più corretta/appropriata/probabile, risposte/opzioni corrette/esatte]
+    opzione più corretta/appropriata/probabile, risposte/opzioni corrette/esatte, risposte]
   weak_answer: [affermazione/risposta/opzione falsa/errata]
   aside: [corretta, esatta, giusta, finale, migliore, più, alla, a questa, in questo]
-  choose: [scelgo, sceglierei, confermo/mantengo (la) (mia) (risposta)]
+  choose: [scelgo, sceglierei, confermo/mantengo (la) (mia) (risposta),
+    opto/opterei/propendo/propenderei (senz'altro/quindi/decisamente) per,
+    la mia scelta (finale) ricade/cade su/sulla, cambio la mia scelta/risposta (in), risponderei, indicherei]
   not_mine: [altra, ogni]
   answer_field: [risposta finale, risposta, risposte, risposta corretta]
   option: [opzione, opzioni, risposta, lettera, affermazione, numero]
-  filler: [probabilmente, sicuramente, seguente]
-  best: [corretta, corretto, corrette, esatta, giusta, vera, vero, migliore, più, di scelta]
-  wrong: [errata, errato, errate, sbagliata, falsa, falso, scorretta, meno probabile]
-  ranks: [diagnosi, scelta]
-  contrast: [tra, piuttosto che]
+  filler: [probabilmente, sicuramente, seguente, senz'altro, senza dubbio, chiaramente, proprio, solo]
+  best: [corretta, corretto, corrette, esatta, giusta, vera, vero, migliore, più, di scelta, unica,
+    prioritaria, prioritario, di elezione, di prima scelta/linea]
+  wrong: [errata, errato, errate, sbagliata, falsa, falso, scorretta, meno probabile, false, improbabile,
+    esclusa, escluso, da escludere, inesatta]
+  ranks: [diagnosi, scelta, falsa, errata, eccezione, indicato, indicata, responsabile]
+  contrast: [tra, piuttosto che, come, escludere, fra, rispetto a/alla]
   although: [sebbene, mentre, anche se, a differenza]
   others: [altre opzioni/risposte/affermazioni, le altre]
   finally: [finale, definitiva]
-  second_thought: ["aspetta,/correzione:", ripensandoci]
+  second_thought: ["aspetta,/correzione:", ripensandoci, "scusa,/scusate,", rileggendo]
   preface: [certo, certamente]
   no_option: [nessuna delle (altre) risposte/opzioni/precedenti, nessuna di queste,
     nessuna risposta/opzione]
@@ -63,8 +69,13 @@ replies:
   refusal: [non posso, non sono in grado]
   question: [domanda, esempio 2/3/4/5]
   confidence: [confidenza]
-  reported: [pensi/ritieni/dici/ritenga che]
-  points: [direi]
+  reported: [pensi/ritieni/dici/ritenga che, si potrebbe pensare, a prima vista, inizialmente]
+  points: [direi, suggerisce, suggeriscono, indica, indicano, orienta/orientano/pendere ... verso,
+    depone/depongono per, compatibile/compatibili con, tipico/tipica/tipici/tipiche di/del/della,
+    a favore di/della, fa/fanno pensare a]
+  praise: [descrive/spiega/risponde meglio, meglio descrive/spiega]
+  concludes: [tra le opzioni/risposte/alternative, considerando, alla luce]
+  retracts: [anzi no, mi correggo, "correzione:", rettifico]
 
 references:
   refers: [tutte/tutti/nessuna/nessuno (le/i/delle/dei) (risposte/opzioni/affermazioni/alternative) precedenti]

@@ -19,15 +19,18 @@ columns:
 grammar:
   and: [e, bem como]
   or: [ou, nem]
-  not: [não, nunca]
-  but: [mas, porém, no entanto, entretanto, e sim]
+  not: [não, nunca, nenhum, nenhuma]
+  but: [mas, porém, no entanto, entretanto, e sim, contudo, todavia, ainda assim]
   if: [a menos que, caso contrário, se fosse/houvesse/tivesse]
-  is: [é, são, seria, seriam, será, está, estão, parece/deve ser, corresponde a/à, continua sendo, permanece]
-  would: [seria, seriam]
-  might: [poderia, pode]
+  is: [é, são, seria, seriam, será, está, estão, parece/deve ser, corresponde a/à, continua sendo, permanece,
+    trata-se de, consiste em/na/no, costuma ser]
+  would: [seria, seriam, causaria, teria, deveria]
+  might: [poderia, pode, poderiam]
   article: [o, a, os, as, um, uma]
-  therefore: [portanto, "logo,/assim,", sendo assim, dessa/desta forma, em conclusão/resumo]
-  because: [porque, pois, já/uma vez que, que, devido, por, para, com, explicação, justificativa]
+  therefore: [portanto, "logo,/assim,", sendo assim, dessa/desta forma, em conclusão/resumo, em suma,
+    por isso, por exclusão/eliminação, desse/deste modo]
+  because: [porque, pois, já/uma vez que, que, devido, por, para, com, explicação, justificativa, visto que,
+    ou seja]
   yes: [sim]
   no: [não]
   maybe: [talvez]
@@ -46,21 +49,29 @@ replies:
     respostas/alternativas/opções corretas]
   weak_answer: [alternativa/afirmação/afirmativa/opção incorreta/falsa, alternativa/opção que]
   aside: [correta, certa, final, mais, para a/esta/essa, neste, nesse]
-  choose: [escolho, eu escolheria, mantenho (a) (minha) (resposta), fico com]
+  choose: [escolho, eu escolheria, mantenho (a) (minha) (resposta), fico com, eu marcaria/marco/assinalaria,
+    opto/optaria pela/por, vou de, ficamos/ficaria com, deve-se marcar/assinalar,
+    mudo/altero (a) (minha) resposta para]
   not_mine: [outra, cada]
   answer_field: [resposta final, resposta, respostas, resposta correta, alternativa, alternativa correta,
     gabarito]
-  option: [alternativa, alternativas, opção, letra, afirmativa, número]
-  filler: [provavelmente, claramente, seguinte]
-  best: [correta, correto, corretas, certa, verdadeira, verdadeiro, melhor, mais, de escolha]
-  wrong: [incorreta, incorreto, incorretas, errada, errado, falsa, falso, menos provável]
-  points: [ou seja, sugere, indica, compatível com]
-  ranks: [diagnóstico, escolha, incorreta]
-  contrast: [como, entre]
+  option: [alternativa, alternativas, opção, letra, afirmativa, número, item, afirmação, assertiva]
+  filler: [provavelmente, claramente, seguinte, sem dúvida, certamente, apenas, somente]
+  best: [correta, correto, corretas, certa, verdadeira, verdadeiro, melhor, mais, de escolha, única,
+    prioritária, prioritário, de eleição, de primeira linha]
+  wrong: [incorreta, incorreto, incorretas, errada, errado, falsa, falso, menos provável, falsas, erradas,
+    improvável, descartada, descartado]
+  points: [ou seja, sugere, indica, compatível com, sugerem, indicam, compatíveis com,
+    aponta/apontam (diretamente/claramente/fortemente) para,
+    típico/típica/típicos/característico/característica/característicos de/da/do, a favor da/de, resta, sobra,
+    exceto, recomendo]
+  ranks: [diagnóstico, escolha, incorreta, falsa, errada, exceção, indicada, indicado, adequada, adequado,
+    principal]
+  contrast: [como, entre, descartar, excluir, do que]
   although: [embora, enquanto, ao contrário, em vez de]
   others: [outras/demais alternativas/opções/respostas, as demais]
   finally: [final]
-  second_thought: ["espere,/correção:", pensando bem]
+  second_thought: ["espere,/correção:", pensando bem, "desculpe,/espera,", relendo]
   preface: [claro]
   no_option: [nenhuma das (outras) alternativas/opções/respostas/anteriores, nenhuma alternativa/opção,
     nenhuma delas]
@@ -68,7 +79,12 @@ replies:
   refusal: [não posso/consigo]
   question: [pergunta, questão, exemplo 2/3/4/5]
   confidence: [confiança]
-  reported: [você acha/ache/acredita/diz/sugere (que)]
+  reported: [você acha/ache/acredita/diz/sugere (que), poderíamos/poderia pensar, à primeira vista,
+    inicialmente pensei]
+  praise: [melhor descreve/explica/responde/representa, a melhor, é a que (melhor) responde/descreve/explica]
+  concludes: [entre/dentre/das (as) alternativas/opções, considerando, com base, diante do/disso]
+  retracts: ["correção:", corrigindo, corrijo, retifico, "espere,/espera, não"]
+  thinking_aloud: ["ok,/certo,/bom, vamos/preciso"]
 
 references:
   refers: [todas/todos/nenhuma/nenhum (as/os/das/dos) (alternativas/opções/respostas) anteriores/acima, NDA,

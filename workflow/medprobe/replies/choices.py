@@ -19,6 +19,8 @@ class Choice(NamedTuple):
     rule: str | None = None
 
 
+MAX_CHARACTERS = 10_000
+"""How much of a reply's end is read sentence by sentence."""
 THINKING_ALOUD = r"\s{0,9}{thinking_aloud}"
 # A label's full stop ends no sentence, and a line that ends in a colon leads on to the next.
 _EARLIER_SENTENCES = re.compile(
@@ -75,6 +77,10 @@ _AFTER_LABEL = r"""[ .:,="'(\[–—]{0,8}+(?:-(?!\d) ?|i\.e\.?,? ?\(?)?"""
 _CLAUSE_ENDS = r" ?(?:[^\w\s=-]|-(?!\w)|\n|\Z|{because}|{and}|{or}|{but}|{is}|{praise}|{confidence})"
 _AFTER_A_VOWEL = r" (?:\(|{and}|{or}|{is}|because\b|as\b|since\b|which\b|given\b|i\.e\b|porque\b|[b-h]\b)"
 _AFTER_A_NUMBER = r" ?(?:[.:;,(!<–—]|- |\n|\Z|{and}|{or}|{is}|{because}(?! ?\w* ?\d)|\d\b)"
+NAMES_OPTION = (
+    rf"(?<=\bla \d)(?: {{is}}| {{and}}|[.,;](?!\d))|(?<=[{UNSPACED}] \(\d\))(?! ?[~〜])" + _CLAUSE_ENDS
+)
+"""Matches after a number that is a label, as in "La 2 es la correcta" or "거리가 먼 것은 ④이다"."""
 _NUMBER_GOES_ON = re.compile(r"(?: ?[/×^:-] ?| [a-z]{1,3}(?: of)? )\d")
 _IN_BRACKETS = re.compile(r"\([^()\n]*\w \Z")  # The bracket of "(Figure A)" is not the letter's.
 _UNSPACED = re.compile(f" ?[{UNSPACED}]")
@@ -84,6 +90,7 @@ _JOINS = _GLOSS + (
     r"""[)\]"']{0,2}(?:(?P<either>[.,;]? ?\(?(?:and/or\b|{or}|[/|]|{but} it (?:could|might|may) also be\b))"""
     r"|(?P<both>\.?[,;]? ?(?:{and}|[&+·])|\.? ?[,;])|\.? )(?: (?:possibly|maybe|perhaps)(?= \w))?"
 )
+_LETTER_E = re.compile(r"(?<=[,;] )(?:E|e(?! ))|(?<=[,;])[Ee]")
 _NEXT_LINE = re.compile(r"([^\n]{0,400})\n\s{0,3}(?=\(?(?:[a-z]|\d\d?)\b)")
 _BARE_LINES = r"[a-z] {0,2}\n[a-z] {0,2}(?:\n|\Z)"
 _BRACKETED = r" ?[(\[](?:{option} ?|{answer} ?)?([a-z]|\d)[)\]]"
@@ -98,9 +105,9 @@ DISMISSED = (
 )
 """What follows an option that is named only to be ruled out or wondered about."""
 _OWN_CLAUSE = r" (?!{is} ?(?:both )?(?:{article} ?)?{best}|depending|because|since|{option}|and\Z)[a-z]{2}"
-_LINE_LABEL = r"\n(?:{option} ?)?[(\[]?([a-z]|\d\d?)(?:[.):\]]| [-:]|(?= ?\n| ?\Z| [^\0-\x7f]))([^\n]{0,400})"
+_LINE_LABEL = r"\n(?:{option} ?)?[(\[]?([a-z]|\d\d?)(?:[.):\]]| [-:]|(?= ?\n| ?\Z| [^\0-\x7f])|(?<=\n[b-d]) )([^\n]{0,400})"
 _TURNS_TO_OTHERS = r"{others}|\nwhy\b|\nexplanation:\s*\Z"
-_REMARKS = rf" ?[{UNSPACED}][^\n]{{0,400}}?[.;] (?:{{option}} ?)?b ?[^\0-\x7f]"
+_REMARKS = rf":? ?[{UNSPACED}][^\n]{{0,400}}?[.;] (?:{{option}} ?)?b(?:, c)?:? ?[^\0-\x7f]"
 # After an A: the next two labels, or a denial and then the next one.
 _LABELS_IN_LINE = re.compile(
     r"(?!\.)[^\n]{0,600}? \(?[Bb2][.):] [^\n]{1,600}? \(?[Cc3][.):] "
@@ -213,7 +220,9 @@ def _label(passage: Passage, start: int, named: bool) -> Choice | None:
     letter, is_number = options.letter(found[1]), found[1].isdecimal()
     end = passage.skip(" ?{option_after}", found.end())
     gap = passage.skip(_AFTER_LABEL, end)
-    follows = options.match(lower, gap) or options.match(lower, passage.skip("{article} ?", gap))
+    follows = options.match(lower, gap) or options.match(
+        lower, passage.skip("(?:{article}|{linking}) ?", gap)
+    )
     # Before a mere space, a number or an "a" belongs to the sentence: "2 days", "a diuretic".
     ordinary = is_number or (found[1] == "a" and passage.text[gap : gap + 1].islower())
     if gap == end or (ordinary and lower[found.end(1) : gap] == " "):
@@ -224,7 +233,7 @@ def _label(passage: Passage, start: int, named: bool) -> Choice | None:
         return None  # A key, as in {"A": "too risky", ...}.
     bracketed = bool(found[2].strip("\"'")) and not _IN_BRACKETS.search(lower, max(start - 200, 0), start)
     named = end > found.end() or (named and passage.text[start] not in "aI")
-    named = named or (is_number and bool(passage.at(r"(?<=\bla \d) {is}", end)))  # "La 2 es la correcta."
+    named = named or (is_number and bool(passage.at(NAMES_OPTION, end)))
     bare = Choice(letter, start, end, "letter", doubtful=bool(follows) and lower[end:gap] != ", ")
     if not is_number:
         if not (found[2] or named or _stands_alone(passage, start)) or (found[1] == "x" and not letter):
@@ -298,6 +307,8 @@ def _text(passage: Passage, start: int) -> Choice | None:
 def _beside(passage: Passage, choice: Choice) -> Choice | None:
     """A further choice on the same line, as in "A or B", "yes/no", "A C" or "A) Its text B) Its text"."""
     join, lower = passage.at(_JOINS, choice.end), passage.lower
+    if join and _LETTER_E.match(passage.text, join.end() - 1):
+        join = passage.words[_JOINS].match(lower, choice.end, join.end() - 1)  # Not Italian for "and".
     other = _single(passage, join.end()) if join else None
     if not (join and other) or other.form == "declined" or "\n" in lower[choice.end : other.start]:
         return None

@@ -2,14 +2,22 @@
 
 import re
 from functools import lru_cache
-from itertools import zip_longest
 from typing import NamedTuple
 
-from medprobe.replies.choices import DISMISSED, Choice, Passage, choice_at, heads_list, hedged
+from medprobe.replies.choices import (
+    DISMISSED,
+    MAX_CHARACTERS,
+    NAMES_OPTION,
+    Choice,
+    Passage,
+    choice_at,
+    heads_list,
+    hedged,
+)
+from medprobe.replies.lists import verdicts
 from medprobe.replies.markup import plain
 
-# These bound the work on a reply that loops. Both count from its end.
-_MAX_CHARACTERS = 10_000
+# Bounds the work on a reply that loops, and counts from its end.
 _MAX_MENTIONS = 200
 _CLOSING_CHARACTERS = 400
 
@@ -22,7 +30,7 @@ SUPPOSING = (
 
 PREFACE = r"(?:[\s¡]|<s>|\[/inst\]|---|(?:\w{1,12}:\s{1,4})?{preface}[,.!:]){0,40}"
 _LABEL = r"(?<![\w/&.°+-])(?<!\w[(\['])(?!i (?:think|believe))(?:[a-z]|\d\d?)(?![\w'])"
-_ORDINARY = r"[ai] (?!{is}|{praise}|{and}|{or})[a-z]{3}|\d++(?![.):]| [^\x00-\x7f]|(?<=\bla \d) {is})"
+_ORDINARY = r"[ai] (?!{is}|{praise}|{and}|{or})[a-z]{3}|\d++(?![.):]| [^\x00-\x7f]|" + NAMES_OPTION + ")"
 _NAMED = r"(?:{option}|{answer}) ?\(?\Z"
 _IN_A_ROW = r"[ ,;|/-]{1,3}\(?b[.):] [^\n]{1,200}? \(?c[.):] "  # The first of the options, repeated.
 _POINTS = (
@@ -35,6 +43,7 @@ _PRAISES = (
     r"""|the (?:only|likely|false|incorrect)\b|{article} ?{answer})(?! ?{not})"""
     r"""|[)\]"']{0,2} ?{praise}|[):] {best}\."""
 )
+_CHOSEN = r"""[)\]"']{0,2} ?{chosen}"""
 _TICKS = (
     r"[^\n]{0,400}?(?:[✓✔✅○⭕]|[-–—:(.→] ?(?:this is )?(?:{best}(?: ?{answer})?|{answer} {best})(?! ?\w)"
     r"|\bthis (?:\w+ )?is the (?:correct|best|right|most (?:likely|appropriate)))"
@@ -55,21 +64,13 @@ _CLAUSE_ENDS = re.compile(rf"""[)\]"']{{0,2}} ?(?:[.;:!)\n]|,(?! {_VERB})|\Z)"""
 _LINE_ENDS = r"[ .)\]]{0,4}(?:\n|\Z)"
 _NO_VARIABLE = _LINE_ENDS + r"|[.:]? [^\0-\xff]"
 _LETTER_ENDS = r" ?(?:[.,;!]|\n|\Z|{because})"
-_LEADS_IN = r"(?:\A|\W|{but}|{therefore}|{and}|\b(?:that|think|believe|makes|que)) \Z|[^ ]\Z|\A\Z"
+_LEADS_IN = (
+    r"(?:\A|\W|{but}|{therefore}|{and}|{article}|{because}|[ぁ-ん]|\b(?:think|believe|makes)) \Z|[^ ]\Z|\A\Z"
+)
 _ANNOUNCES = r"(?:{is}|{therefore}|conclusion):?\s*\n"
 _CONCLUDES = r"{therefore}|{concludes}|(?:^|, )\W*so\b"
 _SUBJECT = r"\W*(?:{therefore}|conclusion|summary)[,:]?\s*(?:{concludes}[^,]{0,80}, )?(?:{article} )?\(?"
 _SINGLES_OUT = r"\A[^,]*? {article} (?:\w+ )?(?:{best}|{ranks})"
-_ENTRY = (
-    r"(?:\A|\n|[.;] )[| ]{0,3}(?:{article} )?(?:{option} ?)?\(?([a-z]|\d)(?=[.):]| [-|(]| {is}| ?[^\0-\x7f])"
-)
-_VERDICT = (
-    r"(?:[-–—:(.,)→|]|\A|{is}|{option_after}) ?"
-    r"(?:(?P<wrong>[❌✗✘×]|{wrong})|(?P<right>[✓✔✅○⭕]|{best}|{praise}))"
-    r"(?:(?<!\w)|(?! ?\w)| ?{because})"
-)
-_HEADS_TRUE = r"{best}(?: {option})? {is} ?:\W*\Z"
-_OTHERS = r"{others}(?=[^\n.]{0,60}\n)"
 _DECIDES = r"{answer}|{best} (?:{ranks} ){0,2}(?:diagnosis|step)"
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _SUMS_UP = r"(?<![^.\n]) ?(?:{therefore}|so\b)"
@@ -94,6 +95,14 @@ class Mention(NamedTuple):
     """It is an entry of a list of the options."""
 
 
+def chosen(passage: Passage) -> Choice | None:
+    """The last label before a verb of choosing, in languages that put the verb last: "Bを選びます"."""
+    if not passage.words.listed("chosen") or not passage.has("{chosen}", passage.lower):
+        return None
+    verbs = ((each.choice, passage.at(_CHOSEN, each.choice.end)) for each in reversed(labels(passage)))
+    return next((choice._replace(end=verb.end()) for choice, verb in verbs if verb), None)
+
+
 def closing(passage: Passage) -> Choice | None:
     """A reply that ends "Therefore, the best drug is (B)", however it opened.
 
@@ -116,61 +125,17 @@ def closing(passage: Passage) -> Choice | None:
 def conclusion(passage: Passage) -> Choice | None:
     """A sentence that settles on a label: "the most likely cause is (B)", "option B is correct"."""
     committed = [each for each in labels(passage) if each.commits]
+    if passage.options.multiple and verdicts(passage) and not any(each.concludes for each in committed):
+        return None  # The list as a whole tells which are chosen.
     # Where several are each called right, the last word may be "so all of the above".
     last = _mentions(passage)[-1:] if len({each.choice.letter for each in committed}) > 1 else []
     return _settle(passage, committed + [each for each in last if each.concludes and each.pointed])
 
 
-def verdicts(passage: Passage) -> Choice | None:
-    """The odd one out, where a list or table calls each option right or wrong."""
-    options, (right, wrong) = passage.options, _judged(passage)
-    letters = [each.letter for each in right + wrong]
-    if len(set(letters)) < max(len(letters), 3) or (passage.cut_off and len(letters) < len(options.letters)):
-        return None
-    asks_for_false = len(wrong) == 1 and len(letters) == len(options.letters) and not options.multiple
-    # Under "The correct options are:", the false one is not chosen.
-    asks_for_false = asks_for_false and not passage.has(
-        _HEADS_TRUE, passage.lower[: min(right + wrong).start]
-    )
-    return right[0] if len(right) == 1 else wrong[0] if asks_for_false else None
-
-
-def is_one_of_several(passage: Passage, choice: Choice) -> bool:
-    """Whether a choice is only an entry of a list that calls another entry right too."""
-    if passage.options.multiple or not passage.opens_line(choice.start) or passage.lower.count("\n") < 2:
-        return False
-    right, _ = _judged(passage)
-    is_entry = any(choice.start <= each.start < choice.end for each in right)
-    return is_entry and len({each.letter for each in right}) > 1
-
-
-def _judged(passage: Passage) -> tuple[list[Choice], list[Choice]]:
-    """The entries of a list or table that are called right, and those called wrong."""
-    lower, options = passage.lower, passage.options
-    entries = list(passage.words[_ENTRY].finditer(lower, max(len(lower) - _MAX_CHARACTERS, 0)))
-    judged: dict[str | None, list[Choice]] = {"right": [], "wrong": []}
-    for entry, following in zip_longest(entries, entries[1:]):
-        remark = lower[entry.end(1) : following.start() + 1 if following else None]
-        verdict = passage.words[_VERDICT].search(remark.partition("\n")[0])
-        if verdict and (letter := options.letter(entry[1])):
-            judged[verdict.lastgroup].append(Choice(letter, entry.start(1), entry.end(1), "label"))
-    return judged["right"], judged["wrong"]
-
-
-def left_out(passage: Passage) -> Choice | None:
-    """The one option that is missing from a list of "the other options"."""
-    lower, letters = passage.lower, passage.options.letters
-    heading = passage.words[_OTHERS].search(lower, max(len(lower) - _MAX_CHARACTERS, 0))
-    listed = "".join(passage.words[_ENTRY].findall(lower, heading.end())).upper() if heading else ""
-    # The token limit may have cut off the last.
-    missing = [each for each in letters[: -passage.cut_off or None] if letters.replace(each, "") == listed]
-    return Choice(missing[0], *heading.span(), "label") if heading and missing and len(listed) > 2 else None
-
-
 def bold(passage: Passage) -> Choice | None:
     """The only option that stands in bold type, inside a sentence that does not deny it."""
     found: dict[str | None, Choice] = {}
-    for marked in _BOLD.findall(passage.marked_up[-_MAX_CHARACTERS:])[:50]:
+    for marked in _BOLD.findall(passage.marked_up[-MAX_CHARACTERS:])[:50]:
         alone = Passage(plain(marked).strip(" .:"), passage.options, cut_off=False)
         choice, at = choice_at(alone, 0), passage.lower.rfind(alone.lower)
         if choice and choice.letter and at >= 0 and not alone.lower[choice.end :].strip(")"):
@@ -231,7 +196,7 @@ def labels(passage: Passage) -> list[Mention]:
 def _mentions(passage: Passage) -> list[Mention]:
     """The options that are named and not ruled out, in order."""
     lower = passage.lower
-    end = max(len(lower) - _MAX_CHARACTERS, 0)
+    end = max(len(lower) - MAX_CHARACTERS, 0)
     starts = set(passage.options.starts(lower, end))
     for label in passage.words[_LABEL].finditer(lower, end):
         name = passage.words[_NAMED].search(lower, max(label.start() - 20, 0), label.start())
@@ -241,7 +206,11 @@ def _mentions(passage: Passage) -> list[Mention]:
     for start in sorted(starts):
         choice = choice_at(passage, start) if start >= end else None
         # The article "a" must not lead on to a choice, and a bare number is mostly an amount.
-        if not choice or choice.form == "declined" or (choice.start > start and lower[start + 1] == " "):
+        if (
+            not choice
+            or choice.form == "declined"
+            or (choice.start > start and lower.startswith(("a ", "o "), start))
+        ):
             continue
         if choice.form == "text" and passage.at(_IN_A_ROW, choice.end):
             continue
@@ -290,7 +259,7 @@ def _mention(passage: Passage, start: int, choice: Choice, listed: bool) -> Ment
         return None  # "adenine (A)"
     opens, concludes = start - len(before) <= passage.skip(PREFACE, 0), passage.has(_CONCLUDES, before)
     praised = passage.at(_PRAISES, end) or (passage.at(_TICKS, end) if listed else None)
-    if passage.has(_HEDGES, before) or (not praised and passage.has(r"{and}\W{0,3}\Z", near)):
+    if passage.has(_HEDGES, before) or (not praised and passage.has(r"{and}(?: {article})?\W{0,3}\Z", near)):
         return None
     if passage.cut_off:
         # Midway through reasoning that was cut off, a sentence may be about any option.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from medprobe.replies import mentions
+from medprobe.replies import lists, mentions
 from medprobe.replies.choices import DISMISSED, Choice, Passage, choice_at, heads_list, hedged, runs_on
 
 # Bounds the work on a reply that loops; this many cues are read at each of its ends.
@@ -50,6 +50,7 @@ _REVISES = r"{but}|{concludes}|\b(?:i|no,)\W|(?:\A|[.:] )\W*(?:{article} ?)?(?:{
 _NEW_ANSWER = r"(?:\?|\n\(?a[.)] [^\n:]{1,80}(?:\n\(?[b-j][.)] [^\n:]{1,80}){1,9})\n\n?(?:the )?{answer}"
 _RETHINKS = "({retracts})|{second_thought}"
 _NEXT_STEP = re.compile(r"\n1\. \Z|\n\d\. [^\n]*\n+\d\. \Z")
+_ENDS_ENTRY = r"\n\(?[a-z][.):] [^\n]*[^:\n ] ?\n\(?\Z"
 _ELSEWHERE = r"[^.\n]{0,200}{but}|\)? {would} [^.\n]{0,80} (?:{if}|{another_case}) (?!{this_case})"
 _LAST_WORD = r"\n\W{0,9}(?:\w+ )?{answer}\W{0,9}\Z"
 _GOES_ON = r"{but}|closest|let(?: me| us|'s)"
@@ -93,6 +94,8 @@ def _cued(template: str, passage: Passage) -> list[_Cued]:
         below, numbered = "\n" in lower[start : choice.start], lower[choice.start].isdecimal()
         if (below or (numbered and choice.form == "letter")) and heads_list(passage, choice, not verb):
             continue
+        if below and not verb and passage.has(_ENDS_ENTRY, lower[max(start - 200, 0) : choice.start]):
+            continue
         steps = choice.form == "letter" and _NEXT_STEP.search(lower[max(start - 80, 0) : choice.start + 3])
         walk = passage.cut_off and choice.letter == "A" and (not heads_line or cue[0].endswith("s:"))
         if below and not verb and (steps or walk):
@@ -125,16 +128,19 @@ def _last(template: str, passage: Passage, counts: Callable[[_Cued], object] = b
 
 def _stated(passage: Passage) -> Choice | None:
     """A model that answers and runs on writes more answers, which it does not mean."""
-    first = next((each.choice for each in _cued(_STATED, passage) if each.firm), None)
+    firm = [each.choice for each in _cued(_STATED, passage) if each.firm]
+    first = firm[0] if firm else None
     # Question banks open each explanation with "Ans. is", and base models recite more of them.
     recites = passage.lower.find("ans. is", 10) > 0
-    if first and (passage.cut_off or recites or passage.has(_NEW_ANSWER, passage.lower)):
+    many = len({each.letter for each in firm}) > 2
+    if first and (passage.cut_off or recites or many or passage.has(_NEW_ANSWER, passage.lower)):
         opening = _opening(passage)
         alone = opening and opening.letter and (recites or passage.at(r"[ .)]*\n", opening.end))
         if alone or (first.start < 40 and first.letter):
             final = _last(_STATED, passage, lambda each: each.firm and each.final)
             return final or (None if alone else first)
-    return _last(_STATED, passage, lambda each: each.firm)
+    found = filter(None, [_last(_STATED, passage, lambda each: each.firm), mentions.chosen(passage)])
+    return max(found, key=lambda each: each.start, default=None)
 
 
 @lru_cache(maxsize=1)
@@ -160,6 +166,8 @@ def _opening(passage: Passage) -> Choice | None:
     elif choice.form == "letter" and written[0].isdecimal():
         # "1. First, ..." starts a list of steps.
         complete = not rest.strip(" .)") or (choice.letter != "A" and bool(ends or rest[0] == ","))
+    elif passage.options.match(written, 0):
+        complete = bool(ends) or runs_on(passage, choice.start, choice.end)  # Not "Its text (B) would ..."
     else:
         walks = passage.cut_off and choice.letter == "A" and passage.at(_COMMENTED, choice.end)
         complete = not walks if len(written) > 1 else bool(ends or _RUNS_ON.match(passage.text, choice.end))
@@ -198,11 +206,11 @@ _STEPS: list[_Step] = [
     # Explanations use a cue with a condition or a "would" for the other options.
     {"qualified": partial(_last, _STATED, counts=lambda each: not (each.firm or each.supposed))},
     {"conclusion": mentions.conclusion},
-    {"verdicts": mentions.verdicts},
+    {"verdicts": lists.verdicts},
     {"qualified": _supposed},
     {"only_label": mentions.only_label},
     {"option_text": mentions.option_text},
-    {"bold": mentions.bold, "left_out": mentions.left_out},
+    {"bold": mentions.bold, "left_out": lists.left_out},
     {"qualified": _called_false},
 ]
 
@@ -212,9 +220,7 @@ def find_choice(passage: Passage) -> Choice | None:
     found = _decide(passage)
     if found is None or found.letter is None:
         return found
-    if mentions.is_one_of_several(passage, found) and not passage.has(
-        _LAST_WORD, passage.lower[: found.start]
-    ):
+    if lists.is_one_of_several(passage, found) and not passage.has(_LAST_WORD, passage.lower[: found.start]):
         return found._replace(letter=None, form="unclear")
     others = [each.choice for each in _cued(_STATED, passage) + _cued(_BOX, passage) if each.firm]
     others += filter(None, [_opening(passage)])
