@@ -15,7 +15,8 @@ columns:
   option: [Antwort, Antwortmöglichkeit, Buchstabe]
   answer: [richtige Antwort, richtige Antworten, korrekte Antwort]
   vague_answer: [Lösung, Antwort, richtig]
-  image: [Bild, Abbildung]
+  image: [Bild, Abbildung, Bilder, Abbildungen]
+  vague_context: [Aussagen, Fall]
 
 grammar:
   and: [und, sowie, als auch]
@@ -92,7 +93,8 @@ replies:
   thinking_aloud: ["okay,/also,/gut, ich muss", "okay,/also, lass/mal"]
 
 references:
-  refers: [alle/keine/keines/keiner (der) oben genannten, alle/keine (der) genannten/aufgeführten]
+  refers: [alle/keine/keines/keiner (der) oben genannten, alle/keine (der) genannten/aufgeführten,
+    keines/keiner/keins der genannten/aufgeführten]
   all: [alle, alles, beide, beides, sowohl, sämtliche]
   none: [keine, keines, keiner, keins, weder, nichts]
   above: [oben, genannten, genannte, obigen, vorherigen, vorgenannten, davon, diese, dieser, anderen]

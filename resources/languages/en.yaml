@@ -22,6 +22,8 @@ columns:
   vague_question: [lead-in, question stem, stem, prompt, query, problem text, full question]
   context: [context, contexts, passage, vignette, clinical vignette, abstract, scenario, clinical case, case,
     question stem, stem]
+  # These may as well explain the answer, so a warning only points them out.
+  vague_context: [paragraph, paragraphs, article, statements, background, case text, stimulus, reading, text]
   options: [options, choices, answer choices, answer options, answers, alternatives, option]
   # What stands before the letter or number of one option's column.
   option: [op, opt, option, choice, answer, ans, answer option, answer choice, alternative, letter]
@@ -29,7 +31,8 @@ columns:
     option,
     correct choice, correct letter, correct index, right answer, gold answer, answer, cop, ra, final decision,
     gold]
-  vague_answer: [correct, key, label, target, ans, solution, answer text, answers]
+  vague_answer: [correct, key, label, target, ans, solution, answer text, answers, correct option index,
+    correct option indexes, correct answer index, correct indices]
   image: [image, images, image path, image file, image url, img, figure, figures, picture, photo, image 1,
     image name, image filename, image link, image paths, image files, image urls, question image]
 

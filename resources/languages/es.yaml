@@ -14,8 +14,9 @@ columns:
   option: [opción, respuesta, letra]
   answer: [respuesta correcta, respuestas correctas, opción correcta, respuesta]
   vague_answer: [correcta, solución, clave]
-  image: [imagen, figura]
+  image: [imagen, figura, imágenes, figuras]
   vague_question: [texto de la pregunta]
+  vague_context: [texto, párrafo, caso, afirmaciones]
 
 grammar:
   and: [y, e, así como]
@@ -103,6 +104,6 @@ references:
   all: [todas, todos, todo, ambas, ambos, cualquiera, tanto]
   none: [ninguna, ninguno, ningún]
   above: [anteriores, anterior, ellas, ellos, estas, estos, otras, demás, previas, mencionadas, citadas,
-    primeras, últimas]
+    primeras, últimas, mencionados, citados, previos]
   linking: [de, solo, sólo, excepto, salvo, menos, como, dos, tres, respuestas, afirmaciones, ciertas,
     ciertos, correctos, verdaderas, falsos, hay]

@@ -16,6 +16,7 @@ columns:
   answer: [bonne réponse, bonnes réponses, réponse correcte, réponses correctes, réponse exacte,
     réponses exactes]
   vague_answer: [réponse, corrigé, correction]
+  vague_context: [texte, paragraphe, dossier]
 
 grammar:
   and: [et, ainsi que]
@@ -95,7 +96,7 @@ replies:
 
 references:
   refers: [toutes/aucune (des/les/de) (ces) (réponses/propositions/affirmations) ci-dessus/précédentes,
-    tout/rien (de) ce qui précède, autre réponse/proposition]
+    tout/rien (de) ce qui précède, autre réponse/proposition, tous/toutes ces, aucun/aucune de ces]
   all: [toutes, tous, tout, les deux]
   none: [aucune, aucun]
   above: [ci-dessus, précédentes, précédents, précédente, ces, autres, citées, proposées]

@@ -14,7 +14,8 @@ columns:
   option: [opzione, risposta, lettera]
   answer: [risposta corretta, risposte corrette, risposta esatta]
   vague_answer: [risposta, soluzione, corretta]
-  image: [immagine]
+  image: [immagine, immagini]
+  vague_context: [testo, brano, affermazioni]
 
 grammar:
   and: [e, ed]
@@ -78,9 +79,10 @@ replies:
   retracts: [anzi no, mi correggo, "correzione:", rettifico]
 
 references:
-  refers: [tutte/tutti/nessuna/nessuno (le/i/delle/dei) (risposte/opzioni/affermazioni/alternative) precedenti]
+  refers: [tutte/tutti/nessuna/nessuno (le/i/delle/dei) (risposte/opzioni/affermazioni/alternative) precedenti,
+    tutti/tutte/nessuno/nessuna i/gli/le/dei/degli/delle ... elencati/elencate/sopraelencati/sopraelencate]
   all: [tutte, tutti, entrambe, entrambi, sia]
   none: [nessuna, nessuno]
-  above: [precedenti, sopra, queste, questi, altre, elencate, indicate]
+  above: [precedenti, sopra, queste, questi, altre, elencate, indicate, proposte, elencati, indicati]
   linking: [di, delle, dei, i, che, solo, tranne, eccetto, due, tre, risposte, affermazioni, alternative,
     vere, esatte, quelle, quelli]

@@ -14,6 +14,7 @@ columns:
   answer: [정답]
   vague_answer: [답]
   image: [이미지, 그림, 사진]
+  vague_context: [본문, 제시문]
 
 grammar:
   and: [와, 과, 및, 그리고]

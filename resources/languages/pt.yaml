@@ -11,10 +11,11 @@ columns:
   vague_question: [pergunta, questão, enunciado, texto da questão]
   context: [contexto, caso clínico]
   options: [alternativas, opções]
-  option: [alternativa, opção, resposta]
+  option: [alternativa, opção, resposta, alt]
   answer: [gabarito, resposta correta, respostas corretas, alternativa correta]
-  vague_answer: [resposta, correta]
-  image: [imagem]
+  vague_answer: [resposta, correta, gabarito oficial, gabarito definitivo]
+  image: [imagem, imagens]
+  vague_context: [texto base, texto de apoio, enunciado apoio]
 
 grammar:
   and: [e, bem como]
@@ -88,7 +89,7 @@ replies:
 
 references:
   refers: [todas/todos/nenhuma/nenhum (as/os/das/dos) (alternativas/opções/respostas) anteriores/acima, NDA,
-    N.D.A, NRA]
+    N.D.A, NRA, N.R.A]
   all: [todas, todos, ambas, ambos]
   none: [nenhuma, nenhum]
   above: [anteriores, acima, outras, demais, delas, destas, citadas]

@@ -344,3 +344,66 @@ def test_distractors_invent_no_option(tmp_path, header, row, message):
     (tmp_path / "q.csv").write_text(f"question,{header}\nQ,{row}\n")
     with pytest.raises(InputError, match=message):
         load_items(tmp_path / "q.csv")
+
+
+@pytest.mark.parametrize("name", ["img_src", "imagen_url", "imagens", "Bilder", "图片地址", "tem_imagem"])
+def test_an_item_with_a_picture_is_not_asked_without_it(tmp_path, name):
+    picture, none = (True, False) if name == "tem_imagem" else ("scan.png", "")
+    path = objects(tmp_path, *({"options": METALS, "answer": "A", name: value} for value in (picture, none)))
+    assert prepared(path).items["question"].to_list() == ["Q1?"]
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "advice"),
+    [
+        ("paragraph", "A man of 60 has a cough.", "set `columns: {context: 'paragraph'}`"),
+        ("attachment", "scans/1.JPG", "set `columns: {image: 'attachment'}`"),
+        ("Answer 2", "C", "put them all in one column"),
+        ("paragraph", "12", None),
+        ("explanation", "Iron carries oxygen.", None),
+    ],
+)
+def test_an_unused_column_that_the_items_may_need_is_pointed_out(tmp_path, caplog, column, value, advice):
+    path = objects(tmp_path, {"options": METALS, "Answer 1": "A", column: value})
+    items = prepared(path, columns={"options": "options", "answer": "Answer 1"}).items
+    assert items.select("context", "answer").rows() == [(None, "A")]
+    assert [advice in message for message in caplog.messages] == ([True] if advice else [])
+
+
+@pytest.mark.parametrize(
+    ("options", "is_tied"),
+    [
+        *(
+            (each, True)
+            for each in ("(A)肝|(B)胰|(C)肾", "A、肝|B、胰|C、肾", "1. Iron|2. Zinc", "①|②|③", "ａ 肝|ｂ 胰")
+        ),
+        *((each, False) for each in ("1 day|2 days|3 days", "1.5|2.5|3.5", "A型|B型", "1|2|3", "②|①")),
+    ],
+)
+def test_options_that_keep_their_labels_are_tied_to_them(tmp_path, options, is_tied):
+    items = load_items(objects(tmp_path, {"options": options.split("|"), "answer": "A"}))
+    assert ("options_tied_to_letters" in check_items(items)["check"]) == is_tied
+
+
+def test_exams_that_each_hold_their_questions(tmp_path):
+    question = {"question": "Q?", "options": METALS, "answer": "B"}
+    exams = [{"id": year, "term": "spring", "questions": [{"id": f"{year}a", **question}]} for year in "12"]
+    (tmp_path / "q.json").write_text(json.dumps(exams))
+    assert load_items(tmp_path / "q.json").select("id", "answer", "exam_id", "term").rows() == [
+        ("1a", "B", "1", "spring"),
+        ("2a", "B", "2", "spring"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "人体内能够分泌胰岛素的器官是下列哪一个,肝,胰,肾,脾,B\n",
+        "题目,答案\n分泌胰岛素的是？A、肝B、胰C、肾D、脾,B\n",
+        "questions,alt_A,alt_B,alt_C,alt_D,gabarito_oficial\nQual?,肝,胰,肾,脾,B\n",
+    ],
+    ids=["no header", "run together", "other names"],
+)
+def test_layouts_of_national_exams(tmp_path, text):
+    (tmp_path / "q.csv").write_text(text, encoding="utf-8")
+    assert load_items(tmp_path / "q.csv").select("options", "answer").rows() == [(list("肝胰肾脾"), "B")]

@@ -27,7 +27,10 @@ REFER = """
     Nichts davon; Alle genannten Maßnahmen; Todas as afirmativas são verdadeiras; Tutte quelle elencate;
     The first and third options; Answers A through C; None of the listed drugs; Not listed; Same as B;
     Every option above;
-    No hay ninguna correcta; Autre réponse; Sämtliche Antworten sind richtig; 前三项都是; 正解なし
+    No hay ninguna correcta; Autre réponse; Sämtliche Antworten sind richtig; 前三项都是; 正解なし;
+    これらすべて; これらのどれでもない; Todos los mencionados; Tous ces médicaments; Aucun de ces médicaments;
+    Keines der genannten Medikamente; n.r.a.; Nessuna delle alternative proposte; Tutti i farmaci elencati;
+    上述各项; 前三者; 以上因素都有关
 """
 DO_NOT = """
     Vitamin A and D; Hepatitis B and C; IL-2 and IL-8; All-trans retinoic acid; Above; Above the knee;

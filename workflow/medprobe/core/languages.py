@@ -15,13 +15,14 @@ FOLDER = Path("resources/languages")
 MAX_PHRASE_CHARACTERS = 200
 SECTIONS = {
     "language": "names common_words none_of_the_others",
-    "columns": "id row_number question vague_question context options option answer vague_answer image",
+    "columns": "id row_number question vague_question context vague_context options option answer "
+    "vague_answer image",
     "grammar": "and or not but not_but if is would might article therefore because yes no maybe",
     "numbering": "A B C D E",
-    "replies": "answer answer_field aside choose chosen weak_answer not_mine option option_after filler name_after "
-    "best praise wrong ranks points concludes reported contrast although others another_case this_case "
-    "finally second_thought retracts preface thinking_aloud no_option cannot_tell unknown refusal question "
-    "confidence",
+    "replies": "answer answer_field aside choose chosen weak_answer not_mine option option_after filler "
+    "name_after best praise wrong ranks points concludes reported contrast although others another_case "
+    "this_case finally second_thought retracts preface thinking_aloud no_option cannot_tell unknown refusal "
+    "question confidence",
     "references": "refers all none above linking",
 }
 KEYS = [f"{section}.{name}" for section, names in SECTIONS.items() for name in names.split()]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from medprobe.core.errors import suggest
+from medprobe.core.phrases import UNSPACED
 from medprobe.core.text import warn_once
 from medprobe.items.files.problems import Problems
 from medprobe.items.files.shape import Row
@@ -25,6 +26,11 @@ from medprobe.items.options import marks_answer
 ROLES = ("id", "question", "context", "options", "answer", "image")
 MMLU_HEADER = ["question", "A", "B", "C", "D", "answer"]
 SAMPLE_ROWS = 50
+HINT_ROWS = 2_000
+ASKING = ("?", ":", "？", "：")
+IDEOGRAPH = re.compile(f"[{UNSPACED}]")
+ADDRESS = re.compile(r"(?:url|uri|src|path|file|link|地址)s?$")
+PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|webp|tiff?|bmp|svg)\W{0,3}$", re.IGNORECASE)
 WRONG = re.compile(r"(?:distract[oe]r|(?:incorrect|wrong)(?:answer|option|choice)?)(?:s|[0-9]+)")
 
 Given = Mapping[str, Any]
@@ -74,8 +80,11 @@ def implied_header(rows: Sequence[Sequence[str]]) -> list[str] | None:
     if any(any(row[6:]) for row in rows) or len(rows[0]) < 6 or not re.fullmatch("[A-Da-d]", rows[0][5]):
         return None
     rows = [row for row in rows if len(row) >= 6]
-    sentences = sum(len(row[0].split()) > 2 or row[0].endswith(("?", ":")) for row in rows)
-    asks_second = sum(row[1].endswith(("?", ":")) for row in rows)
+    sentences = sum(
+        len(row[0].split()) > 2 or row[0].endswith(ASKING) or len(IDEOGRAPH.findall(row[0])) > 12
+        for row in rows
+    )
+    asks_second = sum(row[1].endswith(ASKING) for row in rows)
     return MMLU_HEADER if sentences > len(rows) / 2 and asks_second < len(rows) / 4 else None
 
 
@@ -90,6 +99,7 @@ def find_layout(
 ) -> Layout:
     search = _Search(names, given, problems)
     question = search.take(search.all("question", "vague_question") or search.instructed("question"))
+    question = question or search.take(search.named(["questions"]))
     option_list, option_columns, first_label = search.options()
     search.taken.add(option_list or "")
     answers = search.all("answer") or search.named(known("vague_answer")) or search.instructed("answer")
@@ -134,7 +144,7 @@ def find_layout(
     contexts = search.all("context")
     if len(contexts) > 1 and name_key(contexts[0]) != "context":
         search.refuse_choice("context", contexts)
-    context, image = search.take(contexts), search.take(search.all("image"))
+    context, image = search.take(contexts), search.take(search.all("image") or search.addresses("image"))
     if search.failed:
         problems.check()
     is_free = not ids and len(rows) > 1 and names[0] not in {*search.taken, *wrong}
@@ -143,6 +153,10 @@ def find_layout(
             f"{problems.source}: items are numbered from 0. "
             f"To take their ids from the first column, set `columns: {{id: {quote(names[0])}}}`."
         )
+    for name in (name for name in names if name not in search.taken):
+        values = [as_text(row.get(name)).strip() for row in rows[:HINT_ROWS]]
+        if hint := _hint(name, values, answers, context, image):
+            warn_once(f"{problems.source}: the column {quote(name)} is not used. {hint}")
     return Layout(
         question or "",
         answers,
@@ -155,6 +169,22 @@ def find_layout(
         first_label,
         yes_no_maybe,
     )
+
+
+def _hint(name: str, values: list[str], answers: list[str], context: str | None, image: str | None) -> str:
+    """What to do about a column that the items may be wrong without. It may as well explain the answer."""
+    key = name_key(name)
+    if (
+        not context
+        and key in known("vague_context")
+        and any(" " in text or len(text) > 20 for text in values)
+    ):
+        return f"If the model needs it to answer, set `columns: {{context: {quote(name)}}}`."
+    if not image and any(map(PICTURE_FILE.search, values)):
+        return f"If its pictures are needed to answer, set `columns: {{image: {quote(name)}}}`."
+    if key.endswith("2") and f"{key[:-1]}1" in map(name_key, answers) and any(values):
+        return 'If it holds further right answers, put them all in one column, as in "A, C".'
+    return ""
 
 
 def _holds_wrong_options(name: str) -> bool:
@@ -195,6 +225,10 @@ class _Search:
     def instructed(self, role: str) -> list[str]:
         """The last resort, since `Answer - explanation` has the shape of `Answer - choose one`."""
         return self._matching(known(role, f"vague_{role}"), role, key_without_instruction)
+
+    def addresses(self, role: str) -> list[str]:
+        """Columns such as `img_src` or `imagen_url`."""
+        return self._matching(known(role), None, lambda name: ADDRESS.sub("", name_key(name)))
 
     def options(self) -> tuple[str | None, list[str], int | None]:
         lists = self.all("options")

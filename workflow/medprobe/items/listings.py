@@ -22,6 +22,10 @@ STYLES = (
 )
 MARKERS = [re.compile(style.format(label), re.MULTILINE) for label in LABELS for style in STYLES]
 MARKERS.append(re.compile("([①-⑳])"))
+RUN_TOGETHER = re.compile(r"((?<!\w)A|(?<![A-Za-z、])[B-Z])[、．]")
+"""As in "…？A、肝B、胰", where nothing sets a label off from the option before it."""
+OWN_LABELS = [re.compile(STYLES[0].format(label)) for label in LABELS]
+OWN_LABELS.append(re.compile(r"([①-⑳]|[Ａ-Ｚａ-ｚ](?=\s))"))
 SENTENCE_END = re.compile(r"[?？:：。\n]|\. ")
 
 
@@ -38,9 +42,19 @@ def without_letters(texts: Sequence[str]) -> list[str] | None:
     return bare if len(bare) == len(texts) else None
 
 
+def carry_labels(texts: Sequence[str]) -> bool:
+    """Whether each option starts with its own letter or number, as in "(A)x", "1. x" or "① x"."""
+    return any(
+        all((found := marker.match(text)) and _position(found) == n for n, text in enumerate(texts))
+        for marker in OWN_LABELS
+    )
+
+
 def split_question(text: str) -> Listing | None:
     """The question and the options that end it. None if there is any doubt."""
     runs = [run for marker in MARKERS if len(run := _last_run(marker, text)) > 1]
+    if not runs and len(run := _last_run(RUN_TOGETHER, text)) > 2:
+        runs = [run]
     lines = [run for run in runs if _starts_lines(run) and not run[0][1].isdigit()]
     if lines and (listing := _cut(text, lines[0])):
         return listing

@@ -40,8 +40,9 @@ COLUMNS = ["id", "question", "context", "options", "answer", "accepted", "space"
 NO_IMAGE = FALSE | {"", "-", "none", "null", "nan", "na", "n/a", "[]", "{}"}
 # The names of true-or-false columns that tell of an image, or of there being none.
 IMAGE_FLAG = re.compile(
-    r"(has|needs?|requires?|with|contains)(image|img|figure|picture)s?|image(required|needed)|(is)?multimodal"
-    r"|(?P<negated>(is)?textonly)"
+    r"(has|needs?|requires?|with|contains|tiene|tem|possui|hat?)"
+    r"(image[nm]?|img|figur[ae]|picture|bild|immagine)s?"
+    r"|image(required|needed)|(is)?multimodal|(?P<negated>(is)?textonly)"
 )
 
 T = TypeVar("T")

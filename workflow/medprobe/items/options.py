@@ -16,7 +16,7 @@ from medprobe.items.references import referring_options
 LABEL_KEYS = ("letter", "label", "key", "aid", "id")
 TEXT_KEYS = ["text", "content", "atext", "value", "option", "answer", "answertext", "optiontext", "choice"]
 TEXT_KEYS += ["texto", "texte", "testo", "antwort", "内容", "本文"]
-MARK_KEYS = ["correct", "iscorrect", "right", "isright", "isanswer"]
+MARK_KEYS = ["correct", "iscorrect", "right", "isright", "isanswer", "iscorrectanswer"]
 MARK_KEYS += ["correcta", "correcte", "correta", "corretta", "richtig", "korrekt", "正解", "正确"]
 LABEL = re.compile("[A-Ea-e0-5]")
 NAMES_LABELS = re.compile(r"\b[A-Eb-d1-5]\b", re.ASCII)

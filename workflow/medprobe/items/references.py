@@ -9,7 +9,7 @@ from typing import Literal
 
 from medprobe.core import languages
 from medprobe.core.phrases import UNSPACED, Words, language_counts, words_of
-from medprobe.items.listings import without_letters
+from medprobe.items.listings import carry_labels, without_letters
 
 REFERENCE_LENGTH = 300
 """Only the start of a longer option is searched, which bounds the time that the patterns take."""
@@ -61,8 +61,8 @@ def duplicate_options(options: Sequence[str]) -> list[int]:
 
 
 def is_tied_to_letters(question: str, options: Sequence[str]) -> bool:
-    """Whether the options carry their own letters, or the question lists them under those letters."""
-    if list(options) == list(LETTERS[: len(options)]) or without_letters(options):
+    """Whether the options carry their own labels, or the question lists them under their letters."""
+    if list(options) == list(LETTERS[: len(options)]) or without_letters(options) or carry_labels(options):
         return True
     return all(
         option in question

@@ -105,7 +105,10 @@ DISMISSED = (
 )
 """What follows an option that is named only to be ruled out or wondered about."""
 _OWN_CLAUSE = r" (?!{is} ?(?:both )?(?:{article} ?)?{best}|depending|because|since|{option}|and\Z)[a-z]{2}"
-_LINE_LABEL = r"\n(?:{option} ?)?[(\[]?([a-z]|\d\d?)(?:[.):\]]| [-:]|(?= ?\n| ?\Z| [^\0-\x7f])|(?<=\n[b-d]) )([^\n]{0,400})"
+_LINE_LABEL = (
+    r"\n(?:{option} ?)?[(\[]?([a-z]|\d\d?)"
+    r"(?:[.):\]]| [-:]|(?= ?\n| ?\Z| [^\0-\x7f])|(?<=\n[b-d]) )([^\n]{0,400})"
+)
 _TURNS_TO_OTHERS = r"{others}|\nwhy\b|\nexplanation:\s*\Z"
 _REMARKS = rf":? ?[{UNSPACED}][^\n]{{0,400}}?[.;] (?:{{option}} ?)?b(?:, c)?:? ?[^\0-\x7f]"
 # After an A: the next two labels, or a denial and then the next one.

@@ -68,5 +68,6 @@ def _judged(passage: Passage) -> tuple[list[Choice], list[Choice]]:
         marked: re.Match[str] | None = entry if entry["right"] or entry["wrong"] else None
         verdict = marked or words[_VERDICT].search(remark) or words[_CELL].search(remark)
         if verdict and (letter := passage.options.letter(entry["label"])):
-            judged[bool(verdict["right"])].append(Choice(letter, *entry.span("label"), "label"))
+            at = entry.start("label")
+            judged[bool(verdict["right"])].append(Choice(letter, at, at + 1, "label"))
     return judged[True], judged[False]

@@ -106,7 +106,7 @@ def _is_row(row: Any, number: int, problems: Problems) -> bool:
 def _entries(document: Any, shape: Shape, problems: Problems) -> Iterator[Any]:
     """The rows of a document, wherever in it they are."""
     if isinstance(document, list):
-        return iter(document)
+        return (row for entry in document for row in _nested(entry, shape))
     if isinstance(document, dict):
         if shape.header_score(list(document)) and not _lists_of_rows(document, shape):
             return _transposed(document) or iter([document])
@@ -124,6 +124,17 @@ def _entries(document: Any, shape: Shape, problems: Problems) -> Iterator[Any]:
             raise problems.fatal(None, "it holds PubMedQA's answers but no questions", fix)
         return iter([document])
     raise problems.fatal(None, f"it holds no list of {shape.holds}", "Write a list of JSON objects.")
+
+
+def _nested(entry: Any, shape: Shape) -> list[Any]:
+    """An exam's questions, each with what the exam says of all, or else the entry itself."""
+    lists = _lists_of_rows(entry, shape) if isinstance(entry, dict) and "questions" in entry else []
+    if lists != ["questions"] or shape.header_score(list(entry)):
+        return [entry]
+    shared = {
+        f"exam_{key}" if key == "id" else key: value for key, value in entry.items() if key not in lists
+    }
+    return [shared | row if isinstance(row, dict) else row for row in entry["questions"]]
 
 
 def _lists_of_objects(document: Row) -> list[str]:
