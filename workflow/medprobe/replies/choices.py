@@ -78,7 +78,9 @@ _CLAUSE_ENDS = r" ?(?:[^\w\s=-]|-(?!\w)|\n|\Z|{because}|{and}|{or}|{but}|{is}|{p
 _AFTER_A_VOWEL = r" (?:\(|{and}|{or}|{is}|because\b|as\b|since\b|which\b|given\b|i\.e\b|porque\b|[b-h]\b)"
 _AFTER_A_NUMBER = r" ?(?:[.:;,(!<–—]|- |\n|\Z|{and}|{or}|{is}|{because}(?! ?\w* ?\d)|\d\b)"
 NAMES_OPTION = (
-    rf"(?<=\bla \d)(?: {{is}}| {{and}}|[.,;](?!\d))|(?<=[{UNSPACED}] \(\d\))(?! ?[~〜])" + _CLAUSE_ENDS
+    r"(?<=\bla \d)(?: {is}| {and}|[.,;](?!\d))"
+    rf"|(?<=\(\d\))(?:(?<=[{UNSPACED}] ...)|(?<=\]...)|(?= [{UNSPACED}]))(?! ?[~〜]){_CLAUSE_ENDS}"
+    rf"|(?= [{UNSPACED}]) {{is}} ?{{best}}"
 )
 """Matches after a number that is a label, as in "La 2 es la correcta" or "거리가 먼 것은 ④이다"."""
 _NUMBER_GOES_ON = re.compile(r"(?: ?[/×^:-] ?| [a-z]{1,3}(?: of)? )\d")
@@ -91,7 +93,7 @@ _JOINS = _GLOSS + (
     r"|(?P<both>\.?[,;]? ?(?:{and}|[&+·])|\.? ?[,;])|\.? )(?: (?:possibly|maybe|perhaps)(?= \w))?"
 )
 _LETTER_E = re.compile(r"(?<=[,;] )(?:E|e(?! ))|(?<=[,;])[Ee]")
-_NEXT_LINE = re.compile(r"([^\n]{0,400})\n\s{0,3}(?=\(?(?:[a-z]|\d\d?)\b)")
+_NEXT_LINE = re.compile(r"([^\n]{0,400})\n\s{0,3}(?:\d\. (?=\(?[a-z][.)]))?(?=\(?(?:[a-z]|\d\d?)\b)")
 _BARE_LINES = r"[a-z] {0,2}\n[a-z] {0,2}(?:\n|\Z)"
 _BRACKETED = r" ?[(\[](?:{option} ?|{answer} ?)?([a-z]|\d)[)\]]"
 _DECLINES = (
@@ -317,7 +319,11 @@ def _beside(passage: Passage, choice: Choice) -> Choice | None:
         return None
     alike = other.form != "text" and lower[choice.start].isdecimal() == lower[other.start].isdecimal()
     if join.lastgroup:
-        return other if alike or choice.form == "text" else None
+        return (
+            other
+            if alike or choice.form == "text" or (passage.options.multiple and other.form == "text")
+            else None
+        )
     step = ord((other.letter or " ")[0]) - ord((choice.letter or "~")[0])
     bare = join[0] == " " and other.end - other.start < 3 and not passage.at(r"\(\w ", join.end())
     adjacent = join[0] != ". " or other.start < join.end() + 2  # Unlike "A) Its text. Option B would ..."
@@ -338,4 +344,7 @@ def _below(passage: Passage, choice: Choice, first: Choice) -> Choice | None:
     above = passage.lower[max(first.start - 400, 0) : first.start].rstrip("( \n").rpartition("\n")[2]
     midway = passage.opens_line(first.start) and passage.words[_LINE_LABEL].match(f"\n{above}")
     judged = passage.has("{wrong}", line[1] + passage.line_after(other.end))
-    return None if other.form == "text" or midway or judged else other
+    is_entry = other.form == "label" or (
+        other.form == "letter" and not passage.at(" ?{and}| ?{is}", other.end)
+    )
+    return other if is_entry and not (midway or judged) else None

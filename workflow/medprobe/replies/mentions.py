@@ -68,10 +68,11 @@ _LEADS_IN = (
     r"(?:\A|\W|{but}|{therefore}|{and}|{article}|{because}|[ぁ-ん]|\b(?:think|believe|makes)) \Z|[^ ]\Z|\A\Z"
 )
 _ANNOUNCES = r"(?:{is}|{therefore}|conclusion):?\s*\n"
-_CONCLUDES = r"{therefore}|{concludes}|(?:^|, )\W*so\b"
+_CONCLUDES = r"{therefore}|{concludes}|{retracts}|(?:^|, )\W*so\b"
+_HEADED = r"\n(?:{therefore}|{concludes})\s+\Z"
 _SUBJECT = r"\W*(?:{therefore}|conclusion|summary)[,:]?\s*(?:{concludes}[^,]{0,80}, )?(?:{article} )?\(?"
 _SINGLES_OUT = r"\A[^,]*? {article} (?:\w+ )?(?:{best}|{ranks})"
-_DECIDES = r"{answer}|{best} (?:{ranks} ){0,2}(?:diagnosis|step)"
+_DECIDES = r"{answer}|{best} (?:{ranks} ){0,2}(?:diagnosis|step)|\A{ranks} ?: \Z"
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _SUMS_UP = r"(?<![^.\n]) ?(?:{therefore}|so\b)"
 _NEGATES = r"{not}|{but}(?!, i can )|\b(?:no|neither|unlikely|less|avoid|without)\b"
@@ -257,7 +258,9 @@ def _mention(passage: Passage, start: int, choice: Choice, listed: bool) -> Ment
             return None  # "a = 3", "vitamin D"
     elif end - start == 2 and re.search(rf"\b{lower[start]}[a-z]+ \(\Z", near):
         return None  # "adenine (A)"
-    opens, concludes = start - len(before) <= passage.skip(PREFACE, 0), passage.has(_CONCLUDES, before)
+    begins = start - len(before)
+    opens = begins <= passage.skip(PREFACE, 0)
+    concludes = passage.has(_CONCLUDES, before) or passage.has(_HEADED, lower[max(begins - 30, 0) : begins])
     praised = passage.at(_PRAISES, end) or (passage.at(_TICKS, end) if listed else None)
     if passage.has(_HEDGES, before) or (not praised and passage.has(r"{and}(?: {article})?\W{0,3}\Z", near)):
         return None
