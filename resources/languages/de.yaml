@@ -26,11 +26,12 @@ grammar:
   if: [wenn, sofern, falls]
   is: [ist, sind, lautet, lauten, wäre, wären, handelt es sich (am) (ehesten) um,
     handelt sich (am) (ehesten) um, bleibt, stellt, beträgt, entspricht]
-  would: [wäre, wären, würde, würden, müsste, müssten, hätte]
+  would: [wäre, wären, müsste, müssten, hätte]
   might: [könnte, könnten, möglicherweise, eventuell]
   article: [der, die, das, den, ein, eine, einen, dem, einer, einem]
-  therefore: [daher, deshalb, somit, folglich, demnach, zusammenfassend, deswegen, insgesamt, Fazit, damit]
-  because: [weil, da, denn, Begründung, Erklärung, trifft, wählen, entscheiden, vor., zumal, also]
+  therefore: [daher, deshalb, somit, folglich, demnach, zusammenfassend, deswegen, insgesamt, Fazit, damit,
+    Schlussfolgerung]
+  because: [weil, da, denn, Begründung, Erklärung, trifft, wählen, entscheiden, vor., zumal, also, übrig, zu.]
   yes: [ja]
   no: [nein]
   maybe: [vielleicht]
@@ -55,7 +56,8 @@ replies:
     ich korrigiere (mich/meine) (Antwort) (daher/deshalb/also) auf/zu, meine Wahl fällt auf,
     fällt meine Wahl auf, anzukreuzen ist]
   not_mine: [falsche, andere, jede, vorherige, ursprüngliche]
-  answer_field: [Antwort, Antworten, richtige Antwort, Lösung]
+  answer_field: [Antwort, Antworten, richtige Antwort, Lösung, gewählte Antwort, gewählte Option, Auswahl,
+    Buchstabe]
   option: [Antwort, Antworten, Antwortmöglichkeit, Antwortoption, Aussage, Buchstabe, Nummer]
   filler: [wahrscheinlich, am ehesten, also, eindeutig, hier, nur, noch, wohl, sicher, vermutlich, klar]
   best: [richtig, richtige, korrekt, korrekte, zutreffend, beste, wahrscheinlichste,
@@ -85,7 +87,7 @@ replies:
   points: [ich würde, am wahrscheinlichsten/ehesten liegt, spricht/sprechen (eindeutig/klar/am) (ehesten) für,
     deutet/deuten/weist/weisen ... auf, zugunsten (von), typisch/charakteristisch/pathognomonisch für,
     vereinbar mit, passt/passen (am) (besten) zu, am nächsten kommt (dem), bleibt/verbleibt, nur mit,
-    ich empfehle]
+    ich empfehle, sprächen/spräche für]
   chosen: [wählen, ankreuzen, anzukreuzen, zu wählen]
   concludes: [von/unter den (genannten/gegebenen/angegebenen) Optionen/Antworten/Antwortmöglichkeiten,
     im Ausschlussverfahren, in der Zusammenschau, nach Abwägung, übrig]

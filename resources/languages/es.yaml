@@ -32,7 +32,7 @@ grammar:
   might: [podría, puede, podrían, posiblemente]
   article: [el, la, los, las, un, una, lo]
   therefore: [por (lo) tanto, por consiguiente/ello/eso/ende, en conclusión/resumen/consecuencia,
-    así que/pues, por descarte/eliminación, en definitiva, por lo que]
+    así que/pues, por descarte/eliminación, en definitiva, por lo que, conclusión]
   because: [porque, ya que, pues, debido, dado, puesto que, que, como, para, por, en, con, explicación,
     justificación, es decir]
   yes: [sí]
@@ -49,7 +49,7 @@ replies:
   answer: [respuesta, solución correcta,
     opción/alternativa/afirmación/letra/elección correcta/verdadera/cierta/elegida/seleccionada, mejor opción,
     opción más correcta/adecuada/apropiada/acertada/probable, respuestas/opciones/afirmaciones correctas,
-    la correcta, opción/opciones válida/válidas]
+    la correcta, opción/opciones válida/válidas, mi elección]
   weak_answer: [respuesta/opción/afirmación incorrecta/falsa/errónea, la falsa/incorrecta,
     opción/afirmación que, la que mejor/más ... explica/encaja/describe/corresponde/ajusta, opción a elegir/marcar,
     opción/afirmación que es correcta/incorrecta/falsa]
@@ -60,7 +60,8 @@ replies:
     me inclinaría/decantaría por, opto/optaría por, marco/marcaría/escogería, hay que marcar/elegir,
     se debe marcar/elegir/seleccionar, cambio mi respuesta a/por]
   not_mine: [otra, cada, posible, mi anterior]
-  answer_field: [respuesta final, respuesta, respuesta correcta, respuestas, opción correcta, opción]
+  answer_field: [respuesta final, respuesta, respuesta correcta, respuestas, opción correcta, opción,
+    opción elegida, opción seleccionada, respuesta elegida, alternativa, letra]
   option: [opción/respuesta/afirmación/alternativa (número), opciones, número, nº, n°, letra, inciso, literal]
   filler: [probablemente, claramente, sin duda, entonces, siguiente, que, posiblemente, sin lugar a dudas,
     solo]
@@ -95,7 +96,7 @@ replies:
   question: [pregunta, usuario, ejemplo 2/3/4/5]
   confidence: [confianza, nivel de confianza, certeza]
   praise: [describe/explica/encaja/refleja mejor, mejor describe/explica]
-  retracts: ["corrección:", corrijo, rectifico, me corrijo, "espera,/perdón, no"]
+  retracts: ["corrección:", corrijo, rectifico, me corrijo, "espera,/perdón, no", me he confundido/equivocado]
 
 references:
   refers: [todas/todos/ninguna/ninguno/ambas/ambos/cualquiera (de) (las/los)

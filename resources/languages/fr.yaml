@@ -57,7 +57,8 @@ replies:
     mon choix (final) se porte sur, il faut (donc) choisir/cocher/retenir/répondre, on retient/retiendra,
     nous retenons]
   not_mine: [mauvaise, mauvaises, autre, autres, chaque]
-  answer_field: [réponse finale, réponse, réponses, bonne réponse, réponse correcte, réponses correctes]
+  answer_field: [réponse finale, réponse, réponses, bonne réponse, réponse correcte, réponses correctes,
+    choix, option choisie, réponse choisie, lettre]
   option: [réponse, réponses, proposition, propositions, affirmation, choix, lettre, numéro]
   filler: [bien, probablement, suivante, suivantes, de loin, sans doute, clairement, certainement, plutôt,
     seulement]
@@ -92,7 +93,7 @@ replies:
   praise: [correspond/convient/explique/décrit le mieux]
   concludes: [parmi les (différentes) propositions/options/réponses, compte tenu, au vu, tout bien considéré]
   retracts: [je rectifie/corrige, je me corrige/reprends, "correction :", "rectification :",
-    "attendez,/attends, non"]
+    "attendez,/attends, non", "non, pardon"]
 
 references:
   refers: [toutes/aucune (des/les/de) (ces) (réponses/propositions/affirmations) ci-dessus/précédentes,

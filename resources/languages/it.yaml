@@ -29,7 +29,7 @@ grammar:
   might: [potrebbe, può, potrebbero]
   article: [il, lo, la, gli, le, l', un, una, uno, un', quella, quello]
   therefore: [quindi, pertanto, dunque, perciò, in conclusione/sintesi, in definitiva, di conseguenza,
-    per esclusione]
+    per esclusione, conclusione]
   because: [perché, poiché, in quanto, che, per, con, spiegazione, ovvero, cioè, dato/visto che]
   yes: [sì]
   maybe: [forse]
@@ -50,7 +50,8 @@ replies:
     opto/opterei/propendo/propenderei (senz'altro/quindi/decisamente) per,
     la mia scelta (finale) ricade/cade su/sulla, cambio la mia scelta/risposta (in), risponderei, indicherei]
   not_mine: [altra, ogni]
-  answer_field: [risposta finale, risposta, risposte, risposta corretta]
+  answer_field: [risposta finale, risposta, risposte, risposta corretta, risposta scelta, opzione,
+    opzione corretta, opzione scelta, scelta, lettera]
   option: [opzione, opzioni, risposta, lettera, affermazione, numero]
   filler: [probabilmente, sicuramente, seguente, senz'altro, senza dubbio, chiaramente, proprio, solo]
   best: [corretta, corretto, corrette, esatta, giusta, vera, vero, migliore, più, di scelta, unica,

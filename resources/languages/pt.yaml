@@ -22,14 +22,14 @@ grammar:
   or: [ou, nem]
   not: [não, nunca, nenhum, nenhuma]
   but: [mas, porém, no entanto, entretanto, e sim, contudo, todavia, ainda assim]
-  if: [a menos que, caso contrário, se fosse/houvesse/tivesse]
+  if: [a menos que, caso contrário, se fosse/houvesse/tivesse, se não houver, se houver]
   is: [é, são, seria, seriam, será, está, estão, parece/deve ser, corresponde a/à, continua sendo, permanece,
     trata-se de, consiste em/na/no, costuma ser]
   would: [seria, seriam, causaria, teria, deveria]
   might: [poderia, pode, poderiam]
   article: [o, a, os, as, um, uma]
   therefore: [portanto, "logo,/assim,", sendo assim, dessa/desta forma, em conclusão/resumo, em suma,
-    por isso, por exclusão/eliminação, desse/deste modo]
+    por isso, por exclusão/eliminação, desse/deste modo, conclusão]
   because: [porque, pois, já/uma vez que, que, devido, por, para, com, explicação, justificativa, visto que,
     ou seja]
   yes: [sim]
@@ -55,7 +55,7 @@ replies:
     mudo/altero (a) (minha) resposta para]
   not_mine: [outra, cada]
   answer_field: [resposta final, resposta, respostas, resposta correta, alternativa, alternativa correta,
-    gabarito]
+    gabarito, alternativa escolhida, opção, opção correta, letra]
   option: [alternativa, alternativas, opção, letra, afirmativa, número, item, afirmação, assertiva]
   filler: [provavelmente, claramente, seguinte, sem dúvida, certamente, apenas, somente]
   best: [correta, correto, corretas, certa, verdadeira, verdadeiro, melhor, mais, de escolha, única,

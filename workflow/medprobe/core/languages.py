@@ -1,7 +1,7 @@
 """The words of each language, from `resources/languages/*.yaml`. A study's files add to the bundled ones."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import yaml
@@ -55,9 +55,14 @@ def _load(study: Path) -> Mapping[str, Language]:
     languages: dict[str, dict[str, tuple[str, ...]]] = {}
     for path in files():
         language = languages.setdefault(path.stem, dict.fromkeys(KEYS, ()))
-        for key, listed in _read(path).items():
+        for key, listed in (_bundled if path.parent == ROOT / FOLDER else _read)(path).items():
             language[key] = tuple(dict.fromkeys([*language[key], *listed]))
     return languages
+
+
+@cache
+def _bundled(path: Path) -> dict[str, list[str]]:
+    return _read(path)
 
 
 def _read(path: Path) -> dict[str, list[str]]:

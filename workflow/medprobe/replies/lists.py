@@ -13,7 +13,7 @@ _ENTRY = (
 )
 _VERDICT = (
     r"(?:[-–—:(.,)→|]|\A|{is}|{option_after}|(?=[❌✗✘✓✔✅⭕])) ?"
-    r"(?:(?P<wrong>[❌✗✘×]|{wrong})|(?P<right>[✓✔✅○⭕]|{best}|{praise}))"
+    r"(?:(?P<wrong>[❌✗✘×]|{wrong}|(?<=\A. ){not} {best})|(?P<right>[✓✔✅○⭕]|{best}|{praise}))"
     r"(?:(?<!\w)|(?! ?\w)| ?{because})"
 )
 _CELL = r"\| (?:(?P<wrong>x|{no}(?= \| ?\Z))|(?P<right>o|{yes}(?= \| ?\Z))) \|"

@@ -72,7 +72,7 @@ _CONCLUDES = r"{therefore}|{concludes}|{retracts}|(?:^|, )\W*so\b"
 _HEADED = r"\n(?:{therefore}|{concludes})\s+\Z"
 _SUBJECT = r"\W*(?:{therefore}|conclusion|summary)[,:]?\s*(?:{concludes}[^,]{0,80}, )?(?:{article} )?\(?"
 _SINGLES_OUT = r"\A[^,]*? {article} (?:\w+ )?(?:{best}|{ranks})"
-_DECIDES = r"{answer}|{best} (?:{ranks} ){0,2}(?:diagnosis|step)|\A{ranks} ?: \Z"
+_DECIDES = r"{answer}|{best} (?:{ranks} ){0,2}(?:diagnosis|step)|\A(?:{ranks}|\w+ {best}(?: \w+)?) ?: \Z"
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _SUMS_UP = r"(?<![^.\n]) ?(?:{therefore}|so\b)"
 _NEGATES = r"{not}|{but}(?!, i can )|\b(?:no|neither|unlikely|less|avoid|without)\b"
@@ -102,6 +102,18 @@ def chosen(passage: Passage) -> Choice | None:
         return None
     verbs = ((each.choice, passage.at(_CHOSEN, each.choice.end)) for each in reversed(labels(passage)))
     return next((choice._replace(end=verb.end()) for choice, verb in verbs if verb), None)
+
+
+def is_one_case(passage: Passage, choice: Choice) -> bool:
+    """Whether it is in a list of cases, as in "young: A / old: B / ill: C", with a line for each."""
+    before = passage.sentence_before(choice.start).rpartition("\n")[2]
+    qualified = choice.rule in ("qualified", "conclusion") or (choice.rule == "stated" and ", " in before)
+    own = passage.lower.count("\n", 0, choice.start)
+    if not (qualified and own) or passage.has(_CONCLUDES + "|{finally}", before):
+        return False  # An answer stands that is given up front, outright or in conclusion.
+    pointed = [each.choice for each in labels(passage) if each.pointed] + [choice]
+    put = {passage.lower.count("\n", 0, each.start): each.letter for each in pointed}
+    return any(len({put.get(own + n - up) for n in range(3)} - {None}) == 3 for up in range(3))
 
 
 def closing(passage: Passage) -> Choice | None:
@@ -190,7 +202,10 @@ def option_text(passage: Passage) -> Choice | None:
 
 
 def labels(passage: Passage) -> list[Mention]:
-    return [each for each in _mentions(passage) if each.choice.form != "text"]
+    """In a reply that uses letters, "statement 2" is one of the question's statements."""
+    found = [each for each in _mentions(passage) if each.choice.form != "text"]
+    letters = [each for each in found if not passage.lower[each.choice.start].isdecimal()]
+    return letters if any(each.pointed for each in letters) else found
 
 
 @lru_cache(maxsize=1)

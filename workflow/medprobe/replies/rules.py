@@ -222,6 +222,8 @@ def find_choice(passage: Passage) -> Choice | None:
         return found
     if lists.is_one_of_several(passage, found) and not passage.has(_LAST_WORD, passage.lower[: found.start]):
         return found._replace(letter=None, form="unclear")
+    if mentions.is_one_case(passage, found):
+        return found._replace(letter=None, form="unclear")
     others = [each.choice for each in _cued(_STATED, passage) + _cued(_BOX, passage) if each.firm]
     others += filter(None, [_opening(passage)])
     # Sentences take long to read, and cannot disagree unless they hold another label.
@@ -248,7 +250,9 @@ def _decide(passage: Passage) -> Choice | None:
     for thought in list(passage.words.find(_RETHINKS, rest, "retracts", "second_thought"))[-1:]:
         if (at_once := choice_at(passage, found.end + thought.end())) and at_once.form == "unclear":
             return _after(passage, at_once.end, _STEPS[:3])  # "Wait, B and C are both right."
-        later = _after(passage, found.end + thought.end(), _STEPS[: 7 if thought[1] else 4])
+        later = _after(
+            passage, found.end + thought.end(), _STEPS[: 7 if thought[1] or found.rule == "only_label" else 4]
+        )
         if later and later.form != "text" and not passage.at(_ELSEWHERE, later.end):
             return later
         # An answer that was given up front and then explained outlasts a review that is cut off.

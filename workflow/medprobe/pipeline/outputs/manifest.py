@@ -32,11 +32,12 @@ def write_manifest(run: Run, paths: Paths) -> None:
         *map(paths.cell, study.cells),
         *map(paths.table, study.tables),
     ]
+    packages = (package.metadata for package in metadata.distributions())  # Each access parses a file.
     manifest = Manifest(
         **dict(study),
         format=FORMAT,
         code={"version": __version__, "sha256": bundle.code_digest(), "commit": _commit()},
-        packages=dict(sorted((package.name, package.version) for package in metadata.distributions())),
+        packages=dict(sorted((each["Name"], each["Version"]) for each in packages)),
         hardware={
             "platform": platform.platform(),
             "python": platform.python_version(),
