@@ -63,8 +63,8 @@ replies:
   best: [richtig, richtige, korrekt, korrekte, zutreffend, beste, wahrscheinlichste,
     am besten/ehesten/wahrscheinlichsten, Mittel/Therapie der Wahl]
   praise: [die richtige/korrekte/beste/wahrscheinlichste, trifft (am) (ehesten) zu, passt am besten, richtig,
-    korrekt, passt, passt am ehesten, kommt (dem/der) (Lösung) am nächsten, erklärt/beschreibt ... am besten,
-    ist die Falschaussage/Ausnahme]
+    korrekt, passt am ehesten, kommt (dem/der) (Lösung) am nächsten, erklärt/beschreibt ... am besten,
+    ist die Falschaussage/Ausnahme, wählen, ankreuzen, anzukreuzen]
   wrong: [falsch, unwahrscheinlich, unzutreffend, trifft nicht zu, ausschließen, ausgeschlossen, passt nicht,
     scheidet aus, entfällt, weniger wahrscheinlich]
   ranks: [Diagnose, der Wahl, am nächsten, einzige, nächste Schritt, Falschaussage, falsche, Ausnahme,
@@ -82,16 +82,15 @@ replies:
   refusal: [ich kann ... nicht/keine, kann ich ... nicht/keine]
   question: [Frage, Beispiel 2/3/4/5]
   confidence: [Konfidenz, Sicherheit]
-  reported: [Sie meinen/denken/glauben/sagen, man könnte (an/meinen/denken), auf den ersten Blick,
-    zunächst dachte ich, ich dachte (zunächst/zuerst)]
+  reported: [Sie meinen/denken/glauben/sagen, man könnte (an/meinen/denken), zunächst dachte ich,
+    ich dachte (zunächst/zuerst)]
   points: [ich würde, am wahrscheinlichsten/ehesten liegt, spricht/sprechen (eindeutig/klar/am) (ehesten) für,
     deutet/deuten/weist/weisen ... auf, zugunsten (von), typisch/charakteristisch/pathognomonisch für,
     vereinbar mit, passt/passen (am) (besten) zu, am nächsten kommt (dem), bleibt/verbleibt, nur mit,
     ich empfehle, sprächen/spräche für]
-  chosen: [wählen, ankreuzen, anzukreuzen, zu wählen]
   concludes: [von/unter den (genannten/gegebenen/angegebenen) Optionen/Antworten/Antwortmöglichkeiten,
     im Ausschlussverfahren, in der Zusammenschau, nach Abwägung, übrig]
-  retracts: ["Korrektur:", ich korrigiere mich, ich muss mich korrigieren, "Moment,/warte, nein"]
+  retracts: [ich korrigiere mich, ich muss mich korrigieren, "Moment,/warte, nein"]
   thinking_aloud: ["okay,/also,/gut, ich muss", "okay,/also, lass/mal"]
 
 references:

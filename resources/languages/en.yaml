@@ -91,8 +91,6 @@ replies:
     I/I'll/I'm/I've (am/will/have/should/must)
     change/changing/changed/revise/revising/revised/update/switch/switching (my) (answer) (from) ... to,
     I/I'm (am/remain) (still) confident in, let's go with]
-  # "B ..." states the answer, in languages that put the verb last.
-  chosen: []
   # Before "answer", these make it another than the reply's.
   not_mine: [incorrect, wrong, previous, prior, initial, original, earlier, tempting, a/one possible,
     second/next most likely/appropriate, alternative, runner-up, students, candidates, "for example:",
@@ -125,8 +123,8 @@ replies:
     (most) accurately/correctly describes/explains/identifies/reflects/states/represents, still stands,
     it is., sounds/looks right/correct/best, more likely., is the one/option/choice that/which]
   # "B (is) ..." rules B out.
-  wrong: [incorrect, wrong, false, unlikely, less likely, not likely, ruled out, eliminated, excluded,
-    tempting, unrelated, irrelevant, unnecessary]
+  wrong: [incorrect, wrong, "false", unlikely, less likely, not likely, ruled out, eliminated, excluded,
+    tempting]
   # What leads up to a choice, besides "is".
   points: [it's, toward/towards, appears, suggests, indicates, matches, except, say, guess, prefer,
     gives, think, believe,
@@ -160,7 +158,7 @@ replies:
   # An option just after these, or in a clause that `although` opens, is named only for contrast.
   contrast: [than, against, away from, such as, including, between, rule/rules out, eliminate, exclude,
     also be, unethical/inappropriate to choose/select/pick/recommend/suggest,
-    tempting to choose/select/pick/say, like, before (proceeding) (with), ruling out]
+    tempting to choose/select/pick/say, ruling out]
   although: [whether, while, although, whereas, though, rather than, unlike, instead of]
   # What introduces the options that were not chosen.
   others: [other/remaining/incorrect/wrong options/choices/answers/statements, the others]
@@ -178,7 +176,7 @@ replies:
     provided/given/above answer is/was incorrect/wrong, "correction: my reasoning", on second thought,
     "wait,/actually,/hmm, that's/that/this (is) wrong/incorrect",
     "wait,/actually,/hmm, that's/that/this (is) not/can't (be) right/correct", I (must/should) correct myself,
-    let me correct (that/myself), scratch that]
+    scratch that, let me correct myself]
   # What may come before a reply's opening choice.
   preface: [sure (thing), certainly, okay, ok, of course, well, good/great question, assistant, response,
     output,

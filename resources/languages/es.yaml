@@ -26,13 +26,12 @@ grammar:
   if: [si, a menos que, en caso de que]
   is: [es, son, sería, serían, será, sea, fue, era, parece/debe/debería/podría ser, corresponde a/al,
     se llama/llaman/denomina/denominan, se conoce/conocen como, sigue siendo, se trata de,
-    es/son conocido/conocida/conocidos/conocidas como, suele/suelen ser, resulta (ser), consiste en,
-    corresponde]
+    es/son conocido/conocida/conocidos/conocidas como, consiste en, resulta ser]
   would: [sería, serían, podría, causaría, produciría, tendría]
   might: [podría, puede, podrían, posiblemente]
   article: [el, la, los, las, un, una, lo]
   therefore: [por (lo) tanto, por consiguiente/ello/eso/ende, en conclusión/resumen/consecuencia,
-    así que/pues, por descarte/eliminación, en definitiva, por lo que, conclusión]
+    así que/pues, por descarte/eliminación, en definitiva, conclusión]
   because: [porque, ya que, pues, debido, dado, puesto que, que, como, para, por, en, con, explicación,
     justificación, es decir]
   yes: [sí]
@@ -57,8 +56,7 @@ replies:
     entre, sobre, respecto, de las, mejor]
   choose: [elijo, elegiría, selecciono, escojo, me inclino/decanto por, me quedo con,
     mantengo (mi) (respuesta), me mantengo/reafirmo en, nos quedamos con, me quedaría con,
-    me inclinaría/decantaría por, opto/optaría por, marco/marcaría/escogería, hay que marcar/elegir,
-    se debe marcar/elegir/seleccionar, cambio mi respuesta a/por]
+    me inclinaría/decantaría por, cambio mi respuesta a/por, opto por]
   not_mine: [otra, cada, posible, mi anterior]
   answer_field: [respuesta final, respuesta, respuesta correcta, respuestas, opción correcta, opción,
     opción elegida, opción seleccionada, respuesta elegida, alternativa, letra]
@@ -68,14 +66,15 @@ replies:
   best: [correcta, correcto, correctas, verdadera, verdadero, cierta, mejor, más, de elección, prioritaria,
     prioritario, de primera línea/elección]
   wrong: [incorrecta, incorrecto, incorrectas, falsa, falso, falsas, errónea, menos probable, se descarta,
-    improbable, poco probable, descartada, descartado, erróneas]
+    improbable, poco probable, erróneas]
   points: [sugiere, indica, excepto, recomiendo, compatible con, diría,
     típico/típica/típicos/típicas/característico/característica/característicos/características de, sugieren,
     indican, compatibles con, apunta/apuntan/orienta/orientan (claramente/directamente) a/hacia, a favor de,
-    inclinarme por, sugestivo/sugestiva/sugestivos de, queda]
+    inclinarme por, sugestivo/sugestiva/sugestivos de, queda, optaría por, marcaría/escogería,
+    hay que marcar/elegir, se debe marcar/elegir/seleccionar, corresponde]
   ranks: [diagnóstico, elección, falsa, incorrecta, principal, adecuada, adecuado, indicado, indicada, única,
     excepción, recomendado, recomendada]
-  concludes: [de/entre las opciones, basándome en, teniendo en cuenta, considerando]
+  concludes: [de/entre las opciones, basándome en, teniendo en cuenta]
   reported: [podría pensarse/pensar, no creo,
     crees/creas/dices/piensas/pienses/sugieres/dice/diga/cree/crea (que), a primera vista,
     en un principio pensé]
@@ -95,8 +94,9 @@ replies:
   refusal: [no puedo, no tengo acceso/suficiente]
   question: [pregunta, usuario, ejemplo 2/3/4/5]
   confidence: [confianza, nivel de confianza, certeza]
-  praise: [describe/explica/encaja/refleja mejor, mejor describe/explica]
-  retracts: ["corrección:", corrijo, rectifico, me corrijo, "espera,/perdón, no", me he confundido/equivocado]
+  praise: [mejor describe/explica, encaja mejor]
+  retracts: [rectifico, me corrijo, "espera,/perdón, no", me he confundido/equivocado, "corrijo,/corrijo:",
+    corrijo lo anterior]
 
 references:
   refers: [todas/todos/ninguna/ninguno/ambas/ambos/cualquiera (de) (las/los)

@@ -54,8 +54,7 @@ replies:
     à cette/la/votre, ici, parmi]
   choose: [je choisis/choisirais/retiens, j'opte pour, je maintiens/confirme (ma) (réponse), je reste sur,
     j'opterais pour, je retiendrais/répondrais/cocherais/réponds/coche, je penche/pencherais pour,
-    mon choix (final) se porte sur, il faut (donc) choisir/cocher/retenir/répondre, on retient/retiendra,
-    nous retenons]
+    mon choix (final) se porte sur, nous retenons]
   not_mine: [mauvaise, mauvaises, autre, autres, chaque]
   answer_field: [réponse finale, réponse, réponses, bonne réponse, réponse correcte, réponses correctes,
     choix, option choisie, réponse choisie, lettre]
@@ -63,17 +62,17 @@ replies:
   filler: [bien, probablement, suivante, suivantes, de loin, sans doute, clairement, certainement, plutôt,
     seulement]
   best: [correcte, correctes, exacte, exactes, vrai, vraie, vraies, juste, bonne, meilleur, meilleure,
-    plus probable/appropriée/approprié/adaptée/adapté, seule,
-    plus adéquate/adéquat/pertinente/pertinent/indiquée/indiqué/proche, prioritaire, de choix/référence,
-    de première intention]
-  wrong: [faux, fausse, fausses, incorrecte, incorrectes, inexacte, inexactes, peu probable,
-    à éliminer/exclure/écarter, exclue, exclu, éliminée, moins probable, erronée, ne convient pas]
+    plus probable/appropriée/approprié/adaptée/adapté,
+    plus adéquate/adéquat/pertinente/pertinent/indiquée/indiqué/proche, prioritaire, de choix/référence]
+  wrong: [faux, fausse, fausses, incorrecte, incorrectes, inexacte, inexactes, peu probable, exclue, exclu,
+    éliminée, moins probable, erronée, ne convient pas]
   ranks: [diagnostic, de choix, fausse, inexacte, rapproche le plus, exception, en premier]
-  contrast: [comme, plutôt que, entre, éliminer, exclure, écarter, contre]
+  contrast: [comme, plutôt que, entre, éliminer, exclure, écarter]
   although: [bien que, alors/tandis que, contrairement]
   others: [autres propositions/réponses/options/affirmations, "sont fausses/inexactes :"]
   finally: [finale, finalement]
-  second_thought: ["attendez,", après réflexion, "pardon,/attends,", en relisant, réflexion faite]
+  second_thought: ["attendez,", après réflexion, "pardon,/attends,", en relisant, réflexion faite,
+    "rectification :"]
   preface: [bien sûr]
   no_option: [aucune des (autres) propositions/réponses/options, aucune de ces,
     aucune réponse/proposition/option]
@@ -88,12 +87,12 @@ replies:
     oriente/orientent vers, évoquent, font/fait évoquer, suggère, suggèrent,
     typique/typiques/caractéristique/caractéristiques/évocateur/évocatrice/évocateurs de/d'un/d'une,
     compatibles avec, il ne reste (plus) que, repose sur, je recommande,
-    il faut/convient administrer/d'administrer/réaliser/prescrire]
-  chosen: [qu'il faut cocher/choisir/retenir]
-  praise: [correspond/convient/explique/décrit le mieux]
+    il faut/convient administrer/d'administrer/réaliser/prescrire,
+    il faut (donc) choisir/cocher/retenir/répondre, on retient/retiendra]
+  praise: [correspond/convient/explique/décrit le mieux, qu'il faut cocher/choisir/retenir]
   concludes: [parmi les (différentes) propositions/options/réponses, compte tenu, au vu, tout bien considéré]
-  retracts: [je rectifie/corrige, je me corrige/reprends, "correction :", "rectification :",
-    "attendez,/attends, non", "non, pardon"]
+  retracts: [je me corrige/reprends, "attendez,/attends, non", "non, pardon",
+    "je rectifie,/rectifie./rectifie:", "je rectifie :"]
 
 references:
   refers: [toutes/aucune (des/les/de) (ces) (réponses/propositions/affirmations) ci-dessus/précédentes,

@@ -43,7 +43,7 @@ numbering:
 
 replies:
   answer: [risposta, opzione/affermazione/scelta/alternativa corretta/giusta/esatta/vera/migliore,
-    opzione più corretta/appropriata/probabile, risposte/opzioni corrette/esatte, risposte]
+    opzione più corretta/appropriata/probabile, risposte/opzioni corrette/esatte]
   weak_answer: [affermazione/risposta/opzione falsa/errata]
   aside: [corretta, esatta, giusta, finale, migliore, più, alla, a questa, in questo]
   choose: [scelgo, sceglierei, confermo/mantengo (la) (mia) (risposta),
@@ -71,13 +71,13 @@ replies:
   refusal: [non posso, non sono in grado]
   question: [domanda, esempio 2/3/4/5]
   confidence: [confidenza]
-  reported: [pensi/ritieni/dici/ritenga che, si potrebbe pensare, a prima vista, inizialmente]
+  reported: [pensi/ritieni/dici/ritenga che, si potrebbe pensare, a prima vista]
   points: [direi, suggerisce, suggeriscono, indica, indicano, orienta/orientano/pendere ... verso,
     depone/depongono per, compatibile/compatibili con, tipico/tipica/tipici/tipiche di/del/della,
     a favore di/della, fa/fanno pensare a]
   praise: [descrive/spiega/risponde meglio, meglio descrive/spiega]
   concludes: [tra le opzioni/risposte/alternative, considerando, alla luce]
-  retracts: [anzi no, mi correggo, "correzione:", rettifico]
+  retracts: [anzi no, mi correggo, rettifico]
 
 references:
   refers: [tutte/tutti/nessuna/nessuno (le/i/delle/dei) (risposte/opzioni/affermazioni/alternative) precedenti,

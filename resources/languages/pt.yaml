@@ -20,7 +20,7 @@ columns:
 grammar:
   and: [e, bem como]
   or: [ou, nem]
-  not: [não, nunca, nenhum, nenhuma]
+  not: [não, nunca, nenhum]
   but: [mas, porém, no entanto, entretanto, e sim, contudo, todavia, ainda assim]
   if: [a menos que, caso contrário, se fosse/houvesse/tivesse, se não houver, se houver]
   is: [é, são, seria, seriam, será, está, estão, parece/deve ser, corresponde a/à, continua sendo, permanece,
@@ -29,7 +29,7 @@ grammar:
   might: [poderia, pode, poderiam]
   article: [o, a, os, as, um, uma]
   therefore: [portanto, "logo,/assim,", sendo assim, dessa/desta forma, em conclusão/resumo, em suma,
-    por isso, por exclusão/eliminação, desse/deste modo, conclusão]
+    por exclusão/eliminação, desse/deste modo, conclusão]
   because: [porque, pois, já/uma vez que, que, devido, por, para, com, explicação, justificativa, visto que,
     ou seja]
   yes: [sim]
@@ -50,29 +50,28 @@ replies:
     respostas/alternativas/opções corretas]
   weak_answer: [alternativa/afirmação/afirmativa/opção incorreta/falsa, alternativa/opção que]
   aside: [correta, certa, final, mais, para a/esta/essa, neste, nesse]
-  choose: [escolho, eu escolheria, mantenho (a) (minha) (resposta), fico com, eu marcaria/marco/assinalaria,
-    opto/optaria pela/por, vou de, ficamos/ficaria com, deve-se marcar/assinalar,
-    mudo/altero (a) (minha) resposta para]
+  choose: [escolho, eu escolheria, mantenho (a) (minha) (resposta), fico com, vou de, ficamos/ficaria com,
+    deve-se marcar/assinalar, mudo/altero (a) (minha) resposta para, opto pela/por]
   not_mine: [outra, cada]
   answer_field: [resposta final, resposta, respostas, resposta correta, alternativa, alternativa correta,
     gabarito, alternativa escolhida, opção, opção correta, letra]
-  option: [alternativa, alternativas, opção, letra, afirmativa, número, item, afirmação, assertiva]
+  option: [alternativa, alternativas, opção, letra, afirmativa, número, afirmação, assertiva]
   filler: [provavelmente, claramente, seguinte, sem dúvida, certamente, apenas, somente]
-  best: [correta, correto, corretas, certa, verdadeira, verdadeiro, melhor, mais, de escolha, única,
-    prioritária, prioritário, de eleição, de primeira linha]
+  best: [correta, correto, corretas, certa, verdadeira, verdadeiro, melhor, mais, de escolha, prioritária,
+    prioritário, de eleição, de primeira linha]
   wrong: [incorreta, incorreto, incorretas, errada, errado, falsa, falso, menos provável, falsas, erradas,
     improvável, descartada, descartado]
   points: [ou seja, sugere, indica, compatível com, sugerem, indicam, compatíveis com,
     aponta/apontam (diretamente/claramente/fortemente) para,
     típico/típica/típicos/característico/característica/característicos de/da/do, a favor da/de, resta, sobra,
-    exceto, recomendo]
+    exceto, recomendo, marcaria/assinalaria, optaria pela/por]
   ranks: [diagnóstico, escolha, incorreta, falsa, errada, exceção, indicada, indicado, adequada, adequado,
     principal]
   contrast: [como, entre, descartar, excluir, do que]
   although: [embora, enquanto, ao contrário, em vez de]
   others: [outras/demais alternativas/opções/respostas, as demais]
   finally: [final]
-  second_thought: ["espere,/correção:", pensando bem, "desculpe,/espera,", relendo]
+  second_thought: ["espere,/correção:", pensando bem, "desculpe,/espera,", relendo, "corrigindo,/corrigindo:"]
   preface: [claro]
   no_option: [nenhuma das (outras) alternativas/opções/respostas/anteriores, nenhuma alternativa/opção,
     nenhuma delas]
@@ -82,9 +81,9 @@ replies:
   confidence: [confiança]
   reported: [você acha/ache/acredita/diz/sugere (que), poderíamos/poderia pensar, à primeira vista,
     inicialmente pensei]
-  praise: [melhor descreve/explica/responde/representa, a melhor, é a que (melhor) responde/descreve/explica]
+  praise: [a melhor, é a que (melhor) responde/descreve/explica]
   concludes: [entre/dentre/das (as) alternativas/opções, considerando, com base, diante do/disso]
-  retracts: ["correção:", corrigindo, corrijo, retifico, "espere,/espera, não"]
+  retracts: [retifico, "espere,/espera, não"]
   thinking_aloud: ["ok,/certo,/bom, vamos/preciso"]
 
 references:

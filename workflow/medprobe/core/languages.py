@@ -19,7 +19,7 @@ SECTIONS = {
     "vague_answer image",
     "grammar": "and or not but not_but if is would might article therefore because yes no maybe",
     "numbering": "A B C D E",
-    "replies": "answer answer_field aside choose chosen weak_answer not_mine option option_after filler "
+    "replies": "answer answer_field aside choose weak_answer not_mine option option_after filler "
     "name_after best praise wrong ranks points concludes reported contrast although others another_case "
     "this_case finally second_thought retracts preface thinking_aloud no_option cannot_tell unknown refusal "
     "question confidence",

@@ -93,7 +93,7 @@ _JOINS = _GLOSS + (
     r"|(?P<both>\.?[,;]? ?(?:{and}|[&+·])|\.? ?[,;])|\.? )(?: (?:possibly|maybe|perhaps)(?= \w))?"
 )
 _LETTER_E = re.compile(r"(?<=[,;] )(?:E|e(?! ))|(?<=[,;])[Ee]")
-_NEXT_LINE = re.compile(r"([^\n]{0,400})\n\s{0,3}(?:\d\. (?=\(?[a-z][.)]))?(?=\(?(?:[a-z]|\d\d?)\b)")
+_NEXT_LINE = re.compile(r"([^\n]{0,400})\n\s{0,3}(\d\. (?=\(?[a-z][.)]))?(?=\(?(?:[a-z]|\d\d?)\b)")
 _BARE_LINES = r"[a-z] {0,2}\n[a-z] {0,2}(?:\n|\Z)"
 _BRACKETED = r" ?[(\[](?:{option} ?|{answer} ?)?([a-z]|\d)[)\]]"
 _DECLINES = (
@@ -109,7 +109,7 @@ DISMISSED = (
 _OWN_CLAUSE = r" (?!{is} ?(?:both )?(?:{article} ?)?{best}|depending|because|since|{option}|and\Z)[a-z]{2}"
 _LINE_LABEL = (
     r"\n(?:{option} ?)?[(\[]?([a-z]|\d\d?)"
-    r"(?:[.):\]]| [-:]|(?= ?\n| ?\Z| [^\0-\x7f])|(?<=\n[b-d]) )([^\n]{0,400})"
+    r"(?:[.):\]]| [-:]|(?= ?\n| ?\Z| [^\0-\x7f])|(?<=\n[b-d]) (?=[^\n.]{1,80}:))([^\n]{0,400})"
 )
 _TURNS_TO_OTHERS = r"{others}|\nwhy\b|\nexplanation:\s*\Z"
 _REMARKS = rf":? ?[{UNSPACED}][^\n]{{0,400}}?[.;] (?:{{option}} ?)?b(?:, c)?:? ?[^\0-\x7f]"
@@ -225,9 +225,8 @@ def _label(passage: Passage, start: int, named: bool) -> Choice | None:
     letter, is_number = options.letter(found[1]), found[1].isdecimal()
     end = passage.skip(" ?{option_after}", found.end())
     gap = passage.skip(_AFTER_LABEL, end)
-    follows = options.match(lower, gap) or options.match(
-        lower, passage.skip("(?:{article}|{linking}) ?", gap)
-    )
+    linked = passage.skip("(?:{article}|{linking}) ?", gap)
+    follows = options.match(lower, gap) or options.match(lower, linked)
     # Before a mere space, a number or an "a" belongs to the sentence: "2 days", "a diuretic".
     ordinary = is_number or (found[1] == "a" and passage.text[gap : gap + 1].islower())
     if gap == end or (ordinary and lower[found.end(1) : gap] == " "):
@@ -319,11 +318,8 @@ def _beside(passage: Passage, choice: Choice) -> Choice | None:
         return None
     alike = other.form != "text" and lower[choice.start].isdecimal() == lower[other.start].isdecimal()
     if join.lastgroup:
-        return (
-            other
-            if alike or choice.form == "text" or (passage.options.multiple and other.form == "text")
-            else None
-        )
+        spelled = passage.options.multiple and other.form == "text" and choice.end - choice.start > 3
+        return other if alike or spelled or choice.form == "text" else None
     step = ord((other.letter or " ")[0]) - ord((choice.letter or "~")[0])
     bare = join[0] == " " and other.end - other.start < 3 and not passage.at(r"\(\w ", join.end())
     adjacent = join[0] != ". " or other.start < join.end() + 2  # Unlike "A) Its text. Option B would ..."
@@ -344,7 +340,6 @@ def _below(passage: Passage, choice: Choice, first: Choice) -> Choice | None:
     above = passage.lower[max(first.start - 400, 0) : first.start].rstrip("( \n").rpartition("\n")[2]
     midway = passage.opens_line(first.start) and passage.words[_LINE_LABEL].match(f"\n{above}")
     judged = passage.has("{wrong}", line[1] + passage.line_after(other.end))
-    is_entry = other.form == "label" or (
-        other.form == "letter" and not passage.at(" ?{and}| ?{is}", other.end)
-    )
-    return other if is_entry and not (midway or judged) else None
+    remark = other.form == "letter" and line[0].endswith("\n\n") and passage.at(" ?{and}| ?{is}", other.end)
+    renumbered = line[2] and not passage.has(r"\d\. ", passage.lower[: first.start + 3][-7:])
+    return None if other.form == "text" or midway or judged or remark or renumbered else other

@@ -16,7 +16,7 @@ _VERDICT = (
     r"(?:(?P<wrong>[❌✗✘×]|{wrong}|(?<=\A. ){not} {best})|(?P<right>[✓✔✅○⭕]|{best}|{praise}))"
     r"(?:(?<!\w)|(?! ?\w)| ?{because})"
 )
-_CELL = r"\| (?:(?P<wrong>x|{no}(?= \| ?\Z))|(?P<right>o|{yes}(?= \| ?\Z))) \|"
+_CELL = r"\| (?:(?P<wrong>x)|(?P<right>o)) \|"
 _HEADS_TRUE = r"{best}(?: {option})? {is} ?:\W*\Z"
 _OTHERS = r"{others}(?=[^\n.]{0,60}\n)"
 

@@ -43,7 +43,6 @@ _PRAISES = (
     r"""|the (?:only|likely|false|incorrect)\b|{article} ?{answer})(?! ?{not})"""
     r"""|[)\]"']{0,2} ?{praise}|[):] {best}\."""
 )
-_CHOSEN = r"""[)\]"']{0,2} ?{chosen}"""
 _TICKS = (
     r"[^\n]{0,400}?(?:[✓✔✅○⭕]|[-–—:(.→] ?(?:this is )?(?:{best}(?: ?{answer})?|{answer} {best})(?! ?\w)"
     r"|\bthis (?:\w+ )?is the (?:correct|best|right|most (?:likely|appropriate)))"
@@ -72,7 +71,7 @@ _CONCLUDES = r"{therefore}|{concludes}|{retracts}|(?:^|, )\W*so\b"
 _HEADED = r"\n(?:{therefore}|{concludes})\s+\Z"
 _SUBJECT = r"\W*(?:{therefore}|conclusion|summary)[,:]?\s*(?:{concludes}[^,]{0,80}, )?(?:{article} )?\(?"
 _SINGLES_OUT = r"\A[^,]*? {article} (?:\w+ )?(?:{best}|{ranks})"
-_DECIDES = r"{answer}|{best} (?:{ranks} ){0,2}(?:diagnosis|step)|\A(?:{ranks}|\w+ {best}(?: \w+)?) ?: \Z"
+_DECIDES = r"{answer}|{best} (?:{ranks} ){0,2}(?:diagnosis|step)|\A\w+ {best}(?: \w+)? ?: \Z"
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _SUMS_UP = r"(?<![^.\n]) ?(?:{therefore}|so\b)"
 _NEGATES = r"{not}|{but}(?!, i can )|\b(?:no|neither|unlikely|less|avoid|without)\b"
@@ -94,26 +93,6 @@ class Mention(NamedTuple):
     """As in "B is the best" or "the most likely cause is B"."""
     listed: bool
     """It is an entry of a list of the options."""
-
-
-def chosen(passage: Passage) -> Choice | None:
-    """The last label before a verb of choosing, in languages that put the verb last: "Bを選びます"."""
-    if not passage.words.listed("chosen") or not passage.has("{chosen}", passage.lower):
-        return None
-    verbs = ((each.choice, passage.at(_CHOSEN, each.choice.end)) for each in reversed(labels(passage)))
-    return next((choice._replace(end=verb.end()) for choice, verb in verbs if verb), None)
-
-
-def is_one_case(passage: Passage, choice: Choice) -> bool:
-    """Whether it is in a list of cases, as in "young: A / old: B / ill: C", with a line for each."""
-    before = passage.sentence_before(choice.start).rpartition("\n")[2]
-    qualified = choice.rule in ("qualified", "conclusion") or (choice.rule == "stated" and ", " in before)
-    own = passage.lower.count("\n", 0, choice.start)
-    if not (qualified and own) or passage.has(_CONCLUDES + "|{finally}", before):
-        return False  # An answer stands that is given up front, outright or in conclusion.
-    pointed = [each.choice for each in labels(passage) if each.pointed] + [choice]
-    put = {passage.lower.count("\n", 0, each.start): each.letter for each in pointed}
-    return any(len({put.get(own + n - up) for n in range(3)} - {None}) == 3 for up in range(3))
 
 
 def closing(passage: Passage) -> Choice | None:
@@ -138,7 +117,8 @@ def closing(passage: Passage) -> Choice | None:
 def conclusion(passage: Passage) -> Choice | None:
     """A sentence that settles on a label: "the most likely cause is (B)", "option B is correct"."""
     committed = [each for each in labels(passage) if each.commits]
-    if passage.options.multiple and verdicts(passage) and not any(each.concludes for each in committed):
+    listed = passage.options.multiple and verdicts(passage)
+    if listed and len(listed.letter or "") > 1 and not any(each.concludes for each in committed):
         return None  # The list as a whole tells which are chosen.
     # Where several are each called right, the last word may be "so all of the above".
     last = _mentions(passage)[-1:] if len({each.choice.letter for each in committed}) > 1 else []
@@ -202,10 +182,12 @@ def option_text(passage: Passage) -> Choice | None:
 
 
 def labels(passage: Passage) -> list[Mention]:
-    """In a reply that uses letters, "statement 2" is one of the question's statements."""
-    found = [each for each in _mentions(passage) if each.choice.form != "text"]
-    letters = [each for each in found if not passage.lower[each.choice.start].isdecimal()]
-    return letters if any(each.pointed for each in letters) else found
+    """Once a reply settles on a letter, or opens with an option's text, "(2)" numbers something else."""
+    every = _mentions(passage)
+    numbers = [each for each in every if passage.lower[each.choice.start].isdecimal()]
+    firm = (each for each in every if each.commits and (each.opens or each.choice.form != "text"))
+    other = numbers if numbers and any(each not in numbers for each in firm) else []
+    return [each for each in every if each.choice.form != "text" and (each.concludes or each not in other)]
 
 
 @lru_cache(maxsize=1)

@@ -31,6 +31,7 @@ _STATED = (
 )
 _NOT_MINE = (
     r"(?:{not_mine}|(?:{not}|\b[a-z]\)? is) the|{reported}(?: that)?(?: {article})?)(?: ?{best})? ?\Z"
+    r"|(?=[a-z]){not} \Z"
     # The input of a tool that does not answer, such as a search.
     r"|action:(?![^\n]*" + ANSWERING_TOOL + r")[^\n]+\n\Z"
 )
@@ -44,6 +45,7 @@ _TWICE = r"(?:st|nd|rd|th)? (?=['(]?[A-E]['.)]? [A-Z\d(]|'[a-eA-E]')"
 _NUMBERED = re.compile(rf"\d(?:{_TWICE}| ?(?=[A-Ea-e](?:\.  ?[A-Z]|,? i\.?e)))")  # "4 D i.e.", "1b. Text"
 _EMPTY_HEADINGS = r"(?:{because}:\s{1,4}){1,5}"
 _RUNS_ON = re.compile(",| [A-Z]")
+_ONLY_IF = r" (?:{would}|{might}|(?:\w+ ){0,2}{not})"  # "Its text (B) would ..." starts to rule options out.
 _TOPIC = r"| ?(?=[^\x00-\u2fff]){is}"  # "bは..." is only about b.
 _LABELS = re.compile(r"[A-Z)](?:(?<!\w.)(?<!\))\b(?!(?<=[AI]) [a-z]{3})|(?<=\b[a-z1-9]\)))")
 _REVISES = r"{but}|{concludes}|\b(?:i|no,)\W|(?:\A|[.:] )\W*(?:{article} ?)?(?:{best} ?)?\Z"
@@ -132,15 +134,14 @@ def _stated(passage: Passage) -> Choice | None:
     first = firm[0] if firm else None
     # Question banks open each explanation with "Ans. is", and base models recite more of them.
     recites = passage.lower.find("ans. is", 10) > 0
-    many = len({each.letter for each in firm}) > 2
-    if first and (passage.cut_off or recites or many or passage.has(_NEW_ANSWER, passage.lower)):
+    recites = recites or (len({each.letter for each in firm}) > 2 and bool(passage.at(r"\s*\w\n", 0)))
+    if first and (passage.cut_off or recites or passage.has(_NEW_ANSWER, passage.lower)):
         opening = _opening(passage)
         alone = opening and opening.letter and (recites or passage.at(r"[ .)]*\n", opening.end))
         if alone or (first.start < 40 and first.letter):
             final = _last(_STATED, passage, lambda each: each.firm and each.final)
             return final or (None if alone else first)
-    found = filter(None, [_last(_STATED, passage, lambda each: each.firm), mentions.chosen(passage)])
-    return max(found, key=lambda each: each.start, default=None)
+    return _last(_STATED, passage, lambda each: each.firm)
 
 
 @lru_cache(maxsize=1)
@@ -166,8 +167,8 @@ def _opening(passage: Passage) -> Choice | None:
     elif choice.form == "letter" and written[0].isdecimal():
         # "1. First, ..." starts a list of steps.
         complete = not rest.strip(" .)") or (choice.letter != "A" and bool(ends or rest[0] == ","))
-    elif passage.options.match(written, 0):
-        complete = bool(ends) or runs_on(passage, choice.start, choice.end)  # Not "Its text (B) would ..."
+    elif passage.options.match(written, 0) and (len(choice.letter) > 1 or passage.at(_ONLY_IF, choice.end)):
+        complete = bool(ends)
     else:
         walks = passage.cut_off and choice.letter == "A" and passage.at(_COMMENTED, choice.end)
         complete = not walks if len(written) > 1 else bool(ends or _RUNS_ON.match(passage.text, choice.end))
@@ -222,8 +223,6 @@ def find_choice(passage: Passage) -> Choice | None:
         return found
     if lists.is_one_of_several(passage, found) and not passage.has(_LAST_WORD, passage.lower[: found.start]):
         return found._replace(letter=None, form="unclear")
-    if mentions.is_one_case(passage, found):
-        return found._replace(letter=None, form="unclear")
     others = [each.choice for each in _cued(_STATED, passage) + _cued(_BOX, passage) if each.firm]
     others += filter(None, [_opening(passage)])
     # Sentences take long to read, and cannot disagree unless they hold another label.
@@ -250,9 +249,7 @@ def _decide(passage: Passage) -> Choice | None:
     for thought in list(passage.words.find(_RETHINKS, rest, "retracts", "second_thought"))[-1:]:
         if (at_once := choice_at(passage, found.end + thought.end())) and at_once.form == "unclear":
             return _after(passage, at_once.end, _STEPS[:3])  # "Wait, B and C are both right."
-        later = _after(
-            passage, found.end + thought.end(), _STEPS[: 7 if thought[1] or found.rule == "only_label" else 4]
-        )
+        later = _after(passage, found.end + thought.end(), _STEPS[: 7 if thought[1] else 4])
         if later and later.form != "text" and not passage.at(_ELSEWHERE, later.end):
             return later
         # An answer that was given up front and then explained outlasts a review that is cut off.
