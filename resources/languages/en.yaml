@@ -23,7 +23,8 @@ columns:
   context: [context, contexts, passage, vignette, clinical vignette, abstract, scenario, clinical case, case,
     question stem, stem]
   # These may as well explain the answer, so a warning only points them out.
-  vague_context: [paragraph, paragraphs, article, statements, background, case text, stimulus, reading, text]
+  vague_context: [paragraph, paragraphs, article, statements, background, case text, stimulus, reading, text,
+    description]
   options: [options, choices, answer choices, answer options, answers, alternatives, option]
   # What stands before the letter or number of one option's column.
   option: [op, opt, option, choice, answer, ans, answer option, answer choice, alternative, letter]
@@ -31,8 +32,9 @@ columns:
     option,
     correct choice, correct letter, correct index, right answer, gold answer, answer, cop, ra, final decision,
     gold]
-  vague_answer: [correct, key, label, target, ans, solution, answer text, answers, correct option index,
-    correct option indexes, correct answer index, correct indices]
+  vague_answer: [correct, key, label, target, ans, solution, answer text, answers]
+  # The answer, where no other column gives it and the options do not mark it.
+  answer_position: [correct option index, correct option indexes, correct answer index, correct indices]
   image: [image, images, image path, image file, image url, img, figure, figures, picture, photo, image 1,
     image name, image filename, image link, image paths, image files, image urls, question image]
 
@@ -184,9 +186,8 @@ replies:
   # How a draft opens. If such a reply is cut off, only an answer that opens a line counts.
   thinking_aloud: ["okay,/alright,/ok, so", "okay,/alright, let me",
     "okay,/alright, let's see/try/tackle/think/figure/go", "okay,/alright, the/this patient/question/user",
-    "alright, let's", "okay,/alright,/so/so,/first, I/I've/I'm need/have/got/trying", hmm,
-    we need to, (here's) (a/my) thinking/thought process,
-    the user wants/asks/is]
+    "alright, let's", "okay,/alright,/so/so,/first, I/I've/I'm need/have/got/trying", hmm, we need to,
+    (here's) (a/my) thinking/thought process, the user wants/asks/is, we are asked/given]
   no_option: [none/neither of the above/other/others, none/neither of these/them/those,
     none/neither of the (given/provided/listed/above/available/following/four/five) (answer)
     options/choices/answers/alternatives/statements,

@@ -105,6 +105,6 @@ references:
   all: [todas, todos, todo, ambas, ambos, cualquiera, tanto]
   none: [ninguna, ninguno, ningún]
   above: [anteriores, anterior, ellas, ellos, estas, estos, otras, demás, previas, mencionadas, citadas,
-    primeras, últimas, mencionados, citados, previos]
+    primeras, últimas, mencionados, citados]
   linking: [de, solo, sólo, excepto, salvo, menos, como, dos, tres, respuestas, afirmaciones, ciertas,
     ciertos, correctos, verdaderas, falsos, hay]

@@ -96,7 +96,7 @@ replies:
 
 references:
   refers: [toutes/aucune (des/les/de) (ces) (réponses/propositions/affirmations) ci-dessus/précédentes,
-    tout/rien (de) ce qui précède, autre réponse/proposition, tous/toutes ces, aucun/aucune de ces]
+    tout/rien (de) ce qui précède, autre réponse/proposition]
   all: [toutes, tous, tout, les deux]
   none: [aucune, aucun]
   above: [ci-dessus, précédentes, précédents, précédente, ces, autres, citées, proposées]

@@ -81,9 +81,9 @@ replies:
 
 references:
   refers: [tutte/tutti/nessuna/nessuno (le/i/delle/dei) (risposte/opzioni/affermazioni/alternative) precedenti,
-    tutti/tutte/nessuno/nessuna i/gli/le/dei/degli/delle ... elencati/elencate/sopraelencati/sopraelencate]
+    tutti/tutte/nessuno/nessuna i/gli/le/dei/degli/delle ... sopraelencati/sopraelencate]
   all: [tutte, tutti, entrambe, entrambi, sia]
   none: [nessuna, nessuno]
-  above: [precedenti, sopra, queste, questi, altre, elencate, indicate, proposte, elencati, indicati]
+  above: [precedenti, sopra, queste, questi, altre, elencate, indicate, proposte, elencati]
   linking: [di, delle, dei, i, che, solo, tranne, eccetto, due, tre, risposte, affermazioni, alternative,
     vere, esatte, quelle, quelli]

@@ -11,7 +11,7 @@ columns:
   vague_question: [pergunta, questão, enunciado, texto da questão]
   context: [contexto, caso clínico]
   options: [alternativas, opções]
-  option: [alternativa, opção, resposta, alt]
+  option: [alternativa, opção, resposta]
   answer: [gabarito, resposta correta, respostas corretas, alternativa correta]
   vague_answer: [resposta, correta, gabarito oficial, gabarito definitivo]
   image: [imagem, imagens]

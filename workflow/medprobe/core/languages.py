@@ -16,7 +16,7 @@ MAX_PHRASE_CHARACTERS = 200
 SECTIONS = {
     "language": "names common_words none_of_the_others",
     "columns": "id row_number question vague_question context vague_context options option answer "
-    "vague_answer image",
+    "vague_answer answer_position image",
     "grammar": "and or not but not_but if is would might article therefore because yes no maybe",
     "numbering": "A B C D E",
     "replies": "answer answer_field aside choose weak_answer not_mine option option_after filler "

@@ -10,7 +10,7 @@ from medprobe.core.errors import suggest
 from medprobe.core.phrases import UNSPACED
 from medprobe.core.text import warn_once
 from medprobe.items.files.problems import Problems
-from medprobe.items.files.shape import Row
+from medprobe.items.files.shape import OF_EXAM, Row
 from medprobe.items.files.values import as_text, name_key, quote
 from medprobe.items.listings import lists_options
 from medprobe.items.names import (
@@ -28,9 +28,16 @@ MMLU_HEADER = ["question", "A", "B", "C", "D", "answer"]
 SAMPLE_ROWS = 50
 HINT_ROWS = 2_000
 ASKING = ("?", ":", "？", "：")
+ASKS = re.compile(r"[?:？]$|[是为為か]。?$|（ ?）|哪|下列")
+SENTENCE = re.compile(rf"[\s?{UNSPACED}]")
 IDEOGRAPH = re.compile(f"[{UNSPACED}]")
 ADDRESS = re.compile(r"(?:url|uri|src|path|file|link|地址)s?$")
 PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|webp|tiff?|bmp|svg)\W{0,3}$", re.IGNORECASE)
+IMAGE_FLAG = re.compile(
+    r"(has|needs?|requires?|with|contains|tiene|tem|possui|hat?)"
+    r"(image[nm]?|img|figur[ae]|picture|bild|immagine)s?"
+    r"|image(required|needed)|(is)?multimodal|(?P<negated>(is)?textonly)"
+)
 WRONG = re.compile(r"(?:distract[oe]r|(?:incorrect|wrong)(?:answer|option|choice)?)(?:s|[0-9]+)")
 
 Given = Mapping[str, Any]
@@ -45,7 +52,8 @@ class Layout:
     id: list[str]
     """Joined with a hyphen. Empty if items are numbered."""
     context: str | None
-    image: str | None
+    images: list[str]
+    """The first that is filled in counts."""
     option_list: str | None
     option_columns: list[str]
     wrong_columns: list[str]
@@ -84,7 +92,7 @@ def implied_header(rows: Sequence[Sequence[str]]) -> list[str] | None:
         len(row[0].split()) > 2 or row[0].endswith(ASKING) or len(IDEOGRAPH.findall(row[0])) > 12
         for row in rows
     )
-    asks_second = sum(row[1].endswith(ASKING) for row in rows)
+    asks_second = sum(bool(ASKS.search(row[1])) for row in rows)
     return MMLU_HEADER if sentences > len(rows) / 2 and asks_second < len(rows) / 4 else None
 
 
@@ -97,17 +105,23 @@ def may_end_early(names: Sequence[str], count: int) -> bool:
 def find_layout(
     names: Sequence[str], rows: Sequence[Row], given: Given, yes_no_maybe: bool, problems: Problems
 ) -> Layout:
+    def any_row(column: str | None, holds: Callable[[Any], object]) -> bool:
+        return column is not None and any(holds(row.get(column)) for row in rows[:SAMPLE_ROWS])
+
     search = _Search(names, given, problems)
-    question = search.take(search.all("question", "vague_question") or search.instructed("question"))
-    question = question or search.take(search.named(["questions"]))
+    plural = [name for name in search.named(["questions"]) if any_row(name, _is_sentence)]  # or a count
+    question = search.take(
+        search.all("question", "vague_question") or search.instructed("question") or plural
+    )
     option_list, option_columns, first_label = search.options()
     search.taken.add(option_list or "")
     answers = search.all("answer") or search.named(known("vague_answer")) or search.instructed("answer")
+    if not answers and not any_row(option_list, marks_answer):
+        answers = search.named(known("answer_position"))
+        if not answers and name_key(option_list or "") == "answers" and any_row(question, lists_options):
+            answers, option_list = [option_list or ""], None
     yes_no_maybe = yes_no_maybe or "finaldecision" in map(name_key, answers)
     search.taken.update(answers, option_columns)
-
-    def any_row(column: str | None, holds: Callable[[Any], bool]) -> bool:
-        return column is not None and any(holds(row.get(column)) for row in rows[:SAMPLE_ROWS])
 
     if (
         name_key(option_list or "") == "option"
@@ -140,11 +154,15 @@ def find_layout(
             ids = ids or search.named(["pubid", "pmid"])[:1]
         if [name_key(name) for name in [*ids, question or ""]] == ["qid", "qtext"]:
             ids = search.named(["name", "exam"])[:1] + ids  # HEAD-QA's numbers restart in each exam.
+        if (exam := search.of_exam("id")) and ids and len({as_text(r.get(ids[0])) for r in rows}) < len(rows):
+            ids = exam[:1] + ids
         ids = ids or [name for name in search.named(known("row_number")) if _numbers(rows, name)][:1]
-    contexts = search.all("context")
-    if len(contexts) > 1 and name_key(contexts[0]) != "context":
+    cases = search.of_exam("context", "question")
+    contexts = search.all("context") + cases
+    if len(contexts) > 1 and (cases or name_key(contexts[0]) != "context"):
         search.refuse_choice("context", contexts)
-    context, image = search.take(contexts), search.take(search.all("image") or search.addresses("image"))
+    context, images = search.take(contexts), search.images()
+    search.taken.update(images)
     if search.failed:
         problems.check()
     is_free = not ids and len(rows) > 1 and names[0] not in {*search.taken, *wrong}
@@ -155,14 +173,14 @@ def find_layout(
         )
     for name in (name for name in names if name not in search.taken):
         values = [as_text(row.get(name)).strip() for row in rows[:HINT_ROWS]]
-        if hint := _hint(name, values, answers, context, image):
+        if hint := _hint(name, values, answers, context):
             warn_once(f"{problems.source}: the column {quote(name)} is not used. {hint}")
     return Layout(
         question or "",
         answers,
         ids,
         context,
-        image,
+        images,
         option_list,
         option_columns,
         wrong,
@@ -171,20 +189,25 @@ def find_layout(
     )
 
 
-def _hint(name: str, values: list[str], answers: list[str], context: str | None, image: str | None) -> str:
+def _hint(name: str, values: list[str], answers: list[str], context: str | None) -> str:
     """What to do about a column that the items may be wrong without. It may as well explain the answer."""
-    key = name_key(name)
-    if (
-        not context
-        and key in known("vague_context")
-        and any(" " in text or len(text) > 20 for text in values)
-    ):
+    key = name_key(name.removeprefix(OF_EXAM))
+    if not context and key in known("vague_context") and any(map(_is_sentence, values)):
         return f"If the model needs it to answer, set `columns: {{context: {quote(name)}}}`."
-    if not image and any(map(PICTURE_FILE.search, values)):
+    if any(map(PICTURE_FILE.search, values)):
         return f"If its pictures are needed to answer, set `columns: {{image: {quote(name)}}}`."
     if key.endswith("2") and f"{key[:-1]}1" in map(name_key, answers) and any(values):
         return 'If it holds further right answers, put them all in one column, as in "A, C".'
     return ""
+
+
+def image_flags(names: Sequence[str]) -> dict[str, bool]:
+    """The true-or-false columns that tell of an image, and whether each says that there is none."""
+    return {name: bool(flag["negated"]) for name in names if (flag := IMAGE_FLAG.fullmatch(name_key(name)))}
+
+
+def _is_sentence(value: Any) -> bool:
+    return bool(SENTENCE.search(as_text(value).strip()))
 
 
 def _holds_wrong_options(name: str) -> bool:
@@ -226,9 +249,22 @@ class _Search:
         """The last resort, since `Answer - explanation` has the shape of `Answer - choose one`."""
         return self._matching(known(role, f"vague_{role}"), role, key_without_instruction)
 
-    def addresses(self, role: str) -> list[str]:
-        """Columns such as `img_src` or `imagen_url`."""
-        return self._matching(known(role), None, lambda name: ADDRESS.sub("", name_key(name)))
+    def of_exam(self, role: str, *more: str) -> list[str]:
+        def key_of(name: str) -> str:
+            return name_key(name.removeprefix(OF_EXAM)) if name.startswith(OF_EXAM) else ""
+
+        return [] if role in self.given else self._matching(known(role, *more), None, key_of)
+
+    def images(self) -> list[str]:
+        """Where no column is named so and no flag decides, those such as `img_src` or `imagen_url`."""
+        found = self.all("image")
+        if "image" in self.given:
+            return found
+        found += self._matching(known("image"), None, key_without_remark) + self.of_exam("image")
+        if found or image_flags(self.names):
+            return list(dict.fromkeys(found))
+        free = (name for name in self.names if name not in self.taken)
+        return [name for name in free if ADDRESS.sub("", name_key(name)) in known("image")]
 
     def options(self) -> tuple[str | None, list[str], int | None]:
         lists = self.all("options")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from string import ascii_uppercase as LETTERS
 from typing import Any, NamedTuple
 
@@ -22,10 +23,11 @@ STYLES = (
 )
 MARKERS = [re.compile(style.format(label), re.MULTILINE) for label in LABELS for style in STYLES]
 MARKERS.append(re.compile("([①-⑳])"))
-RUN_TOGETHER = re.compile(r"((?<!\w)A|(?<![A-Za-z、])[B-Z])[、．]")
+RUN_TOGETHER = re.compile(r"(?:(?<=[?？。）):：\n])|(?<=[?？。）):：] )|(?!A))([A-Z])[、．]")
 """As in "…？A、肝B、胰", where nothing sets a label off from the option before it."""
-OWN_LABELS = [re.compile(STYLES[0].format(label)) for label in LABELS]
-OWN_LABELS.append(re.compile(r"([①-⑳]|[Ａ-Ｚａ-ｚ](?=\s))"))
+# Not the first number of "1 - 2 days", "1:1" or "①②".
+OWN_LABELS = [re.compile(STYLES[0].format(label) + r"(?! ?[\dº°ª])") for label in LABELS]
+OWN_LABELS.append(re.compile(r"([①-⑳](?!\W?[①-⑳])|[Ａ-Ｚａ-ｚ](?=\s))"))
 SENTENCE_END = re.compile(r"[?？:：。\n]|\. ")
 
 
@@ -44,7 +46,8 @@ def without_letters(texts: Sequence[str]) -> list[str] | None:
 
 def carry_labels(texts: Sequence[str]) -> bool:
     """Whether each option starts with its own letter or number, as in "(A)x", "1. x" or "① x"."""
-    return any(
+    are_ordinals = len({text[1:] for text in texts}) == 1 and len(texts[0]) > 3  # "1. Trimenon"
+    return not are_ordinals and any(
         all((found := marker.match(text)) and _position(found) == n for n, text in enumerate(texts))
         for marker in OWN_LABELS
     )
@@ -53,8 +56,11 @@ def carry_labels(texts: Sequence[str]) -> bool:
 def split_question(text: str) -> Listing | None:
     """The question and the options that end it. None if there is any doubt."""
     runs = [run for marker in MARKERS if len(run := _last_run(marker, text)) > 1]
-    if not runs and len(run := _last_run(RUN_TOGETHER, text)) > 2:
-        runs = [run]
+    together = _last_run(RUN_TOGETHER, text)
+    if len(together) > 2 and all(_gives_way(run, together) for run in runs):
+        listing = _cut(text, together)
+        # In "D、维生素E、维生素K", E is no label.
+        return None if listing and any(a in (b, b[:-1]) for a, b in pairwise(listing.options)) else listing
     lines = [run for run in runs if _starts_lines(run) and not run[0][1].isdigit()]
     if lines and (listing := _cut(text, lines[0])):
         return listing
@@ -65,6 +71,13 @@ def split_question(text: str) -> Listing | None:
         elif run[0].start(1) < chosen[-1].start(1) < run[-1].start(1) and not _starts_lines(chosen):
             return None  # Each list cuts the other's options in two.
     return _cut(text, chosen) if chosen else None
+
+
+def _gives_way(run: list[re.Match[str]], together: list[re.Match[str]]) -> bool:
+    """Whether a list is only the start of one that runs together, or numbered statements before it."""
+    if run[0][1].isdigit():
+        return run[-1].end() < together[0].start(1)
+    return run[0].start(1) == together[0].start(1) and len(run) < min(len(together), 4)
 
 
 def _supersedes(text: str, later: list[re.Match[str]], earlier: list[re.Match[str]]) -> bool:

@@ -12,7 +12,15 @@ import polars as pl
 
 from medprobe.core.errors import InputError, suggest
 from medprobe.items.answer_key import Entry, find_golds, fold, label_key
-from medprobe.items.columns import Given, Layout, find_layout, header_score, implied_header, may_end_early
+from medprobe.items.columns import (
+    Given,
+    Layout,
+    find_layout,
+    header_score,
+    image_flags,
+    implied_header,
+    may_end_early,
+)
 from medprobe.items.files.problems import Problems
 from medprobe.items.files.rows import read_rows
 from medprobe.items.files.shape import MAX_COLUMNS, Row, Shape, too_wide
@@ -38,12 +46,7 @@ MAX_FIELD = 1_000_000
 
 COLUMNS = ["id", "question", "context", "options", "answer", "accepted", "space", "image"]
 NO_IMAGE = FALSE | {"", "-", "none", "null", "nan", "na", "n/a", "[]", "{}"}
-# The names of true-or-false columns that tell of an image, or of there being none.
-IMAGE_FLAG = re.compile(
-    r"(has|needs?|requires?|with|contains|tiene|tem|possui|hat?)"
-    r"(image[nm]?|img|figur[ae]|picture|bild|immagine)s?"
-    r"|image(required|needed)|(is)?multimodal|(?P<negated>(is)?textonly)"
-)
+NO_IMAGE |= {"ninguna", "aucune", "keine", "keins", "nenhuma", "nessuna", "无", "なし", "없음"}
 
 T = TypeVar("T")
 
@@ -217,7 +220,7 @@ def _frame(
 ) -> pl.DataFrame:
     drafts, golds = [draft for draft, _ in sound], [gold for _, gold in sound]
     lists = _without_letters(without_padding([draft.entry.options.texts for draft in drafts], golds, padding))
-    flags = {name: bool(flag["negated"]) for name in names if (flag := IMAGE_FLAG.fullmatch(name_key(name)))}
+    flags = image_flags(names)
     columns = {
         "id": [draft.id for draft in drafts],
         "question": list(map(without_restated_options, (draft.question for draft in drafts), lists)),
@@ -226,7 +229,7 @@ def _frame(
         "answer": golds,
         "accepted": text_lists(list(map(accepted_answers, lists, golds))),
         "space": ["VALID"] * len(drafts),
-        "image": pl.Series([_image(draft.row, layout.image, flags) for draft in drafts], dtype=pl.String),
+        "image": pl.Series([_image(draft.row, layout.images, flags) for draft in drafts], dtype=pl.String),
     }
     return pl.DataFrame(columns).hstack(_extra_columns([draft.row for draft in drafts], names, layout))
 
@@ -292,13 +295,13 @@ def _is_same(first: str, second: str) -> bool:
     )
 
 
-def _image(row: Row, column: str | None, flags: dict[str, bool]) -> str | None:
+def _image(row: Row, columns: Sequence[str], flags: dict[str, bool]) -> str | None:
     """The image's name, or else the flag which says that there is one."""
-    value = row.get(column) if column else None
-    if isinstance(value, dict) and value.keys() & {"path", "bytes"}:  # as `datasets` stores one
-        value = value.get("path") or value.get("bytes")
-    if (text := as_text(value).strip()).casefold() not in NO_IMAGE:
-        return text
+    for value in map(row.get, columns):
+        if isinstance(value, dict) and value.keys() & {"path", "bytes"}:  # as `datasets` stores one
+            value = value.get("path") or value.get("bytes")
+        if (text := as_text(value).strip()).casefold() not in NO_IMAGE:
+            return text
     for name, negated in flags.items():
         text = as_text(row.get(name)).strip().casefold()
         if text in FALSE if negated else is_true(text):
@@ -308,7 +311,7 @@ def _image(row: Row, column: str | None, flags: dict[str, bool]) -> str | None:
 
 def _extra_columns(rows: Sequence[Row], names: Sequence[str], layout: Layout) -> list[pl.Series]:
     """All as text, so that a column has one type whatever the format and whatever its rows hold."""
-    used = {layout.question, layout.context, layout.image, layout.option_list, *layout.option_columns}
+    used = {layout.question, layout.context, *layout.images[:1], layout.option_list, *layout.option_columns}
     used.update(
         layout.wrong_columns,
         layout.answers[:1],

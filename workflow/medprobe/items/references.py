@@ -21,7 +21,8 @@ PIECE = (
 )
 # These refer whatever else the option says. After a number, "以上" is "or more".
 PHRASE = (
-    r"\D*?{refers}|(?:(?:all|both) are \w+|not listed|same as [a-e])\W*\Z"
+    r"\D*?(?<![个個种種]){refers}|(?:(?:all|both) are \w+|not listed|same as [a-e])\W*\Z"
+    r"|(?:{all}|{none})(?: {linking}| {article}){0,2} (?:{above} \w+|\w+ {above})\W*\Z"
     r"|(?:both )?{option} \(?[a-e1-5]\)?(?:,| {and}| {or}) \(?[a-e1-5]\b"
 )
 JOINED = re.compile(r"\b[a-j] ?[,+、] ?[a-j]\b|\b\d\W+[eoy]\W+\d|[a-j] [eoy] [a-j]|\ba t\w+ [c-j]\b")

@@ -199,8 +199,8 @@ def _single(passage: Passage, position: int) -> Choice | None:
     named = False
     for _ in range(8):
         position = passage.skip(_PUNCTUATION, position)
-        run = _run_of_letters(passage, position) if passage.options.multiple else None
-        label, text = run or _label(passage, position, named), _text(passage, position)
+        label = _run_of_letters(passage, position) or _label(passage, position, named)
+        text = _text(passage, position)
         if label and not (text and text.end > label.end) and (label.letter or not text):
             return label
         if text:
@@ -264,7 +264,12 @@ def _run_of_letters(passage: Passage, start: int) -> Choice | None:
     letters = run[0].upper().replace("-", "") if run else ""
     if not run or letters != "".join(letter for letter in passage.options.letters if letter in letters):
         return None
-    return Choice(letters, *run.span(), "letter") if passage.at(_CLAUSE_ENDS, run.end()) else None
+    if passage.options.multiple:
+        return Choice(letters, *run.span(), "letter") if passage.at(_CLAUSE_ENDS, run.end()) else None
+    # Where one answer is asked for, "AD" may as well be a disease.
+    is_word = run[0] != letters or any(letters in text for text in passage.options.texts.values())
+    alone = not is_word and passage.at(r"[)\]}]?\.? ?(?:\n|\Z)", run.end())
+    return Choice(None, *run.span(), "unclear") if alone else None
 
 
 def _stands_alone(passage: Passage, start: int) -> bool:

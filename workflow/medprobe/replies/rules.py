@@ -230,7 +230,9 @@ def find_choice(passage: Passage) -> Choice | None:
         others += [each.choice for each in mentions.labels(passage) if each.commits]
     differs = any(not set(other.letter or "") <= set(found.letter) for other in others)
     # The token limit may have cut a list of answers short.
-    unfinished = passage.cut_off and passage.options.multiple and len(passage.text) - found.end < 6
+    rest = passage.text[found.end :]
+    in_entry = "\n" in passage.text[found.start : found.end] and "\n" not in rest
+    unfinished = passage.cut_off and passage.options.multiple and (len(rest) < 6 or in_entry)
     return None if unfinished else found._replace(doubtful=found.doubtful or differs)
 
 

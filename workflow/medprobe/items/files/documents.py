@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, TextIO
 
 from medprobe.items.files.problems import Problems
-from medprobe.items.files.shape import MAX_NESTING, Row, Rows, Shape, too_deep
+from medprobe.items.files.shape import MAX_NESTING, OF_EXAM, Row, Rows, Shape, too_deep
 from medprobe.items.files.values import BadValue, TypedFloat, quote
 
 SPACE = re.compile(r"\s*")
@@ -128,13 +128,13 @@ def _entries(document: Any, shape: Shape, problems: Problems) -> Iterator[Any]:
 
 def _nested(entry: Any, shape: Shape) -> list[Any]:
     """An exam's questions, each with what the exam says of all, or else the entry itself."""
-    lists = _lists_of_rows(entry, shape) if isinstance(entry, dict) and "questions" in entry else []
-    if lists != ["questions"] or shape.header_score(list(entry)):
+    key = next((key for key in ("questions", "Questions") if isinstance(entry, dict) and key in entry), None)
+    if not key or shape.header_score(list(entry)):
         return [entry]
-    shared = {
-        f"exam_{key}" if key == "id" else key: value for key, value in entry.items() if key not in lists
-    }
-    return [shared | row if isinstance(row, dict) else row for row in entry["questions"]]
+    if entry[key] != [] and _lists_of_rows(entry, shape) != [key]:
+        return [entry]
+    shared = {OF_EXAM + name: value for name, value in entry.items() if name != key}
+    return [row | shared if isinstance(row, dict) else row for row in entry[key]]
 
 
 def _lists_of_objects(document: Row) -> list[str]:

@@ -8,6 +8,8 @@ from medprobe.items.files.problems import Problems
 
 MAX_COLUMNS = 500
 MAX_NESTING = 20
+OF_EXAM = "exam."
+"""Starts the name of a field that a question has from the exam or case around it."""
 
 Row = dict[str, Any]
 Rows = Iterator[tuple[int, Row]]
