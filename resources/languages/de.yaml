@@ -23,7 +23,7 @@ grammar:
   or: [oder, noch]
   not: [nicht, kein, keine, nie, keinen, keiner, weder]
   but: [aber, jedoch, allerdings, sondern, dennoch, trotzdem, hingegen, dagegen]
-  if: [wenn, sofern, falls]
+  if: [wenn, sofern]
   is: [ist, sind, lautet, lauten, wäre, wären, handelt es sich (am) (ehesten) um,
     handelt sich (am) (ehesten) um, bleibt, stellt, beträgt, entspricht]
   would: [wäre, wären, müsste, müssten, hätte]
@@ -64,17 +64,16 @@ replies:
     am besten/ehesten/wahrscheinlichsten, Mittel/Therapie der Wahl]
   praise: [die richtige/korrekte/beste/wahrscheinlichste, trifft (am) (ehesten) zu, passt am besten, richtig,
     korrekt, passt am ehesten, kommt (dem/der) (Lösung) am nächsten, erklärt/beschreibt ... am besten,
-    ist die Falschaussage/Ausnahme, wählen, ankreuzen, anzukreuzen]
-  wrong: [falsch, unwahrscheinlich, unzutreffend, trifft nicht zu, ausschließen, ausgeschlossen, passt nicht,
-    scheidet aus, entfällt, weniger wahrscheinlich]
-  ranks: [Diagnose, der Wahl, am nächsten, einzige, nächste Schritt, Falschaussage, falsche, Ausnahme,
-    indiziert]
+    ist die Falschaussage/Ausnahme, anzukreuzen]
+  wrong: [falsch, unwahrscheinlich, unzutreffend, trifft nicht zu, ausschließen, ausgeschlossen, scheidet aus,
+    entfällt]
+  ranks: [Diagnose, der Wahl, am nächsten, einzige, nächste Schritt, Falschaussage, indiziert]
   contrast: [wie, statt, als, zwischen, gegen, im Gegensatz zu]
   although: [obwohl, während, im Gegensatz, anders als, wohingegen]
   others: [anderen/andere/übrigen Antworten/Optionen/Aussagen/Antwortmöglichkeiten]
   finally: [endgültige, finale]
-  second_thought: ["Moment,/Korrektur:", "warte,/Halt,/Entschuldigung,", bei genauerer Betrachtung,
-    bei näherem Hinsehen]
+  second_thought: ["Moment,/Korrektur:", "warte,/Halt,/Entschuldigung,", bei näherem Hinsehen,
+    ich korrigiere mich]
   preface: [gerne, natürlich]
   no_option: [keine der (anderen/genannten/angegebenen)
     Antworten/Optionen/Aussagen/Antwortmöglichkeiten/genannten]
@@ -90,8 +89,8 @@ replies:
     ich empfehle, sprächen/spräche für]
   concludes: [von/unter den (genannten/gegebenen/angegebenen) Optionen/Antworten/Antwortmöglichkeiten,
     im Ausschlussverfahren, in der Zusammenschau, nach Abwägung, übrig]
-  retracts: [ich korrigiere mich, ich muss mich korrigieren, "Moment,/warte, nein"]
-  thinking_aloud: ["okay,/also,/gut, ich muss", "okay,/also, lass/mal"]
+  retracts: ["Moment,/warte, nein"]
+  thinking_aloud: ["okay,/also,/gut, ich muss"]
 
 references:
   refers: [alle/keine/keines/keiner (der) oben genannten, alle/keine (der) genannten/aufgeführten,

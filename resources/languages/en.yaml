@@ -172,13 +172,13 @@ replies:
   # What marks an answer as the last word.
   finally: [final, finally, revised, corrected, actually, instead]
   second_thought: ["wait,/wait:/wait!/actually,/correction:/sorry,", "no, it's", "no, it is", "no, I mean",
-    on reflection, reconsider/reconsidering, I was wrong, I made a mistake, "hmm,", then again, but let me]
+    on reflection, reconsider/reconsidering, I was wrong, I made a mistake, "hmm,", then again, but let me,
+    "scratch that,/that."]
   # A second thought that withdraws the answer before it, even if no other follows.
   retracts: ["no/no, wait,", "wait,/actually, no,/no./no!", oops, I meant,
     provided/given/above answer is/was incorrect/wrong, "correction: my reasoning", on second thought,
     "wait,/actually,/hmm, that's/that/this (is) wrong/incorrect",
-    "wait,/actually,/hmm, that's/that/this (is) not/can't (be) right/correct", I (must/should) correct myself,
-    scratch that, let me correct myself]
+    "wait,/actually,/hmm, that's/that/this (is) not/can't (be) right/correct", let me correct myself]
   # What may come before a reply's opening choice.
   preface: [sure (thing), certainly, okay, ok, of course, well, good/great question, assistant, response,
     output,
@@ -187,7 +187,7 @@ replies:
   thinking_aloud: ["okay,/alright,/ok, so", "okay,/alright, let me",
     "okay,/alright, let's see/try/tackle/think/figure/go", "okay,/alright, the/this patient/question/user",
     "alright, let's", "okay,/alright,/so/so,/first, I/I've/I'm need/have/got/trying", hmm, we need to,
-    (here's) (a/my) thinking/thought process, the user wants/asks/is, we are asked/given]
+    (here's) (a/my) thinking/thought process, the user wants/asks/is, "we are asked:"]
   no_option: [none/neither of the above/other/others, none/neither of these/them/those,
     none/neither of the (given/provided/listed/above/available/following/four/five) (answer)
     options/choices/answers/alternatives/statements,

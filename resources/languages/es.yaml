@@ -48,32 +48,32 @@ replies:
   answer: [respuesta, solución correcta,
     opción/alternativa/afirmación/letra/elección correcta/verdadera/cierta/elegida/seleccionada, mejor opción,
     opción más correcta/adecuada/apropiada/acertada/probable, respuestas/opciones/afirmaciones correctas,
-    la correcta, opción/opciones válida/válidas, mi elección]
+    la correcta, mi elección]
   weak_answer: [respuesta/opción/afirmación incorrecta/falsa/errónea, la falsa/incorrecta,
     opción/afirmación que, la que mejor/más ... explica/encaja/describe/corresponde/ajusta, opción a elegir/marcar,
     opción/afirmación que es correcta/incorrecta/falsa]
   aside: [correcta, verdadera, final, definitiva, más, a/para la/esta/tu/su, en este/esta/relación, según,
     entre, sobre, respecto, de las, mejor]
   choose: [elijo, elegiría, selecciono, escojo, me inclino/decanto por, me quedo con,
-    mantengo (mi) (respuesta), me mantengo/reafirmo en, nos quedamos con, me quedaría con,
-    me inclinaría/decantaría por, cambio mi respuesta a/por, opto por]
+    mantengo (mi) (respuesta), me mantengo/reafirmo en, cambio mi respuesta a/por, opto por]
   not_mine: [otra, cada, posible, mi anterior]
   answer_field: [respuesta final, respuesta, respuesta correcta, respuestas, opción correcta, opción,
-    opción elegida, opción seleccionada, respuesta elegida, alternativa, letra]
+    opción elegida, opción seleccionada, respuesta elegida, alternativa]
   option: [opción/respuesta/afirmación/alternativa (número), opciones, número, nº, n°, letra, inciso, literal]
   filler: [probablemente, claramente, sin duda, entonces, siguiente, que, posiblemente, sin lugar a dudas,
     solo]
   best: [correcta, correcto, correctas, verdadera, verdadero, cierta, mejor, más, de elección, prioritaria,
-    prioritario, de primera línea/elección]
+    prioritario]
   wrong: [incorrecta, incorrecto, incorrectas, falsa, falso, falsas, errónea, menos probable, se descarta,
-    improbable, poco probable, erróneas]
+    erróneas]
   points: [sugiere, indica, excepto, recomiendo, compatible con, diría,
     típico/típica/típicos/típicas/característico/característica/característicos/características de, sugieren,
     indican, compatibles con, apunta/apuntan/orienta/orientan (claramente/directamente) a/hacia, a favor de,
     inclinarme por, sugestivo/sugestiva/sugestivos de, queda, optaría por, marcaría/escogería,
-    hay que marcar/elegir, se debe marcar/elegir/seleccionar, corresponde]
+    hay que marcar/elegir, se debe marcar/elegir/seleccionar, corresponde, nos quedamos con, me quedaría con,
+    me inclinaría/decantaría por]
   ranks: [diagnóstico, elección, falsa, incorrecta, principal, adecuada, adecuado, indicado, indicada, única,
-    excepción, recomendado, recomendada]
+    excepción]
   concludes: [de/entre las opciones, basándome en, teniendo en cuenta]
   reported: [podría pensarse/pensar, no creo,
     crees/creas/dices/piensas/pienses/sugieres/dice/diga/cree/crea (que), a primera vista,
@@ -84,7 +84,7 @@ replies:
     resto de (las) opciones/respuestas/afirmaciones, opciones/respuestas incorrectas/restantes,
     las demás/otras]
   finally: [final, definitiva]
-  second_thought: ["espera,/corrección:/perdón,", pensándolo bien/mejor, al releer]
+  second_thought: ["espera,/corrección:/perdón,", pensándolo bien/mejor, al releer, rectifico]
   preface: [claro, por supuesto, buena/excelente pregunta]
   no_option: [ninguna de las (otras) opciones/respuestas/anteriores/afirmaciones/alternativas,
     ninguna de ellas/estas, ninguna opción/respuesta, ninguna es correcta]
@@ -95,8 +95,7 @@ replies:
   question: [pregunta, usuario, ejemplo 2/3/4/5]
   confidence: [confianza, nivel de confianza, certeza]
   praise: [mejor describe/explica, encaja mejor]
-  retracts: [rectifico, me corrijo, "espera,/perdón, no", me he confundido/equivocado, "corrijo,/corrijo:",
-    corrijo lo anterior]
+  retracts: [me corrijo, "espera,/perdón, no", "corrijo,/corrijo:", corrijo lo anterior]
 
 references:
   refers: [todas/todos/ninguna/ninguno/ambas/ambos/cualquiera (de) (las/los)

@@ -53,8 +53,7 @@ replies:
   aside: [correcte, correctes, exacte, exactes, juste, justes, finale, attendue, la/les plus,
     à cette/la/votre, ici, parmi]
   choose: [je choisis/choisirais/retiens, j'opte pour, je maintiens/confirme (ma) (réponse), je reste sur,
-    j'opterais pour, je retiendrais/répondrais/cocherais/réponds/coche, je penche/pencherais pour,
-    mon choix (final) se porte sur, nous retenons]
+    je réponds/coche, je penche pour, mon choix (final) se porte sur, nous retenons]
   not_mine: [mauvaise, mauvaises, autre, autres, chaque]
   answer_field: [réponse finale, réponse, réponses, bonne réponse, réponse correcte, réponses correctes,
     choix, option choisie, réponse choisie, lettre]
@@ -63,16 +62,16 @@ replies:
     seulement]
   best: [correcte, correctes, exacte, exactes, vrai, vraie, vraies, juste, bonne, meilleur, meilleure,
     plus probable/appropriée/approprié/adaptée/adapté,
-    plus adéquate/adéquat/pertinente/pertinent/indiquée/indiqué/proche, prioritaire, de choix/référence]
+    plus adéquate/adéquat/pertinente/pertinent/indiquée/indiqué/proche, prioritaire]
   wrong: [faux, fausse, fausses, incorrecte, incorrectes, inexacte, inexactes, peu probable, exclue, exclu,
-    éliminée, moins probable, erronée, ne convient pas]
+    éliminée, erronée, ne convient pas]
   ranks: [diagnostic, de choix, fausse, inexacte, rapproche le plus, exception, en premier]
   contrast: [comme, plutôt que, entre, éliminer, exclure, écarter]
   although: [bien que, alors/tandis que, contrairement]
   others: [autres propositions/réponses/options/affirmations, "sont fausses/inexactes :"]
   finally: [finale, finalement]
   second_thought: ["attendez,", après réflexion, "pardon,/attends,", en relisant, réflexion faite,
-    "rectification :"]
+    "rectification :", je me corrige]
   preface: [bien sûr]
   no_option: [aucune des (autres) propositions/réponses/options, aucune de ces,
     aucune réponse/proposition/option]
@@ -86,13 +85,13 @@ replies:
   points: [dirais, évoque (en) (premier) (lieu), en faveur d'un/d'une/de, compatible avec,
     oriente/orientent vers, évoquent, font/fait évoquer, suggère, suggèrent,
     typique/typiques/caractéristique/caractéristiques/évocateur/évocatrice/évocateurs de/d'un/d'une,
-    compatibles avec, il ne reste (plus) que, repose sur, je recommande,
+    compatibles avec, il ne reste (plus) que, je recommande,
     il faut/convient administrer/d'administrer/réaliser/prescrire,
-    il faut (donc) choisir/cocher/retenir/répondre, on retient/retiendra]
+    il faut (donc) choisir/cocher/retenir/répondre, on retient/retiendra, j'opterais/pencherais pour,
+    retiendrais/répondrais/cocherais]
   praise: [correspond/convient/explique/décrit le mieux, qu'il faut cocher/choisir/retenir]
   concludes: [parmi les (différentes) propositions/options/réponses, compte tenu, au vu, tout bien considéré]
-  retracts: [je me corrige/reprends, "attendez,/attends, non", "non, pardon",
-    "je rectifie,/rectifie./rectifie:", "je rectifie :"]
+  retracts: ["attendez,/attends, non", "non, pardon", "je rectifie,/rectifie./rectifie:", "je rectifie :"]
 
 references:
   refers: [toutes/aucune (des/les/de) (ces) (réponses/propositions/affirmations) ci-dessus/précédentes,

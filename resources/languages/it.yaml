@@ -21,7 +21,7 @@ grammar:
   and: [e, ed]
   or: [o, oppure, né]
   not: [non, mai, nessun, nessuna, nessuno]
-  but: [ma, tuttavia, però, bensì, invece, ciononostante]
+  but: [ma, tuttavia, però, bensì, ciononostante]
   if: [a meno che, altrimenti, se fosse/avesse]
   is: [è, e', sono, sarebbe, sarebbero, sembra/risulta (essere), si tratta di, rimane, resta,
     corrisponde a/al/alla, è rappresentato/rappresentata da/dal/dalla]
@@ -47,23 +47,22 @@ replies:
   weak_answer: [affermazione/risposta/opzione falsa/errata]
   aside: [corretta, esatta, giusta, finale, migliore, più, alla, a questa, in questo]
   choose: [scelgo, sceglierei, confermo/mantengo (la) (mia) (risposta),
-    opto/opterei/propendo/propenderei (senz'altro/quindi/decisamente) per,
-    la mia scelta (finale) ricade/cade su/sulla, cambio la mia scelta/risposta (in), risponderei, indicherei]
+    opto/propendo (senz'altro/quindi/decisamente) per, la mia scelta (finale) ricade/cade su/sulla,
+    cambio la mia scelta/risposta (in)]
   not_mine: [altra, ogni]
   answer_field: [risposta finale, risposta, risposte, risposta corretta, risposta scelta, opzione,
     opzione corretta, opzione scelta, scelta, lettera]
   option: [opzione, opzioni, risposta, lettera, affermazione, numero]
   filler: [probabilmente, sicuramente, seguente, senz'altro, senza dubbio, chiaramente, proprio, solo]
-  best: [corretta, corretto, corrette, esatta, giusta, vera, vero, migliore, più, di scelta, unica,
-    prioritaria, prioritario, di elezione, di prima scelta/linea]
-  wrong: [errata, errato, errate, sbagliata, falsa, falso, scorretta, meno probabile, false, improbabile,
-    esclusa, escluso, da escludere, inesatta]
+  best: [corretta, corretto, corrette, esatta, giusta, vera, vero, migliore, più, di scelta, prioritaria,
+    prioritario, di elezione]
+  wrong: [errata, errato, errate, sbagliata, falsa, falso, scorretta, meno probabile, inesatta]
   ranks: [diagnosi, scelta, falsa, errata, eccezione, indicato, indicata, responsabile]
-  contrast: [tra, piuttosto che, come, escludere, fra, rispetto a/alla]
+  contrast: [tra, piuttosto che, escludere, fra, rispetto a/alla]
   although: [sebbene, mentre, anche se, a differenza]
   others: [altre opzioni/risposte/affermazioni, le altre]
   finally: [finale, definitiva]
-  second_thought: ["aspetta,/correzione:", ripensandoci, "scusa,/scusate,", rileggendo]
+  second_thought: ["aspetta,/correzione:", ripensandoci, "scusa,/scusate,", rileggendo, mi correggo]
   preface: [certo, certamente]
   no_option: [nessuna delle (altre) risposte/opzioni/precedenti, nessuna di queste,
     nessuna risposta/opzione]
@@ -74,10 +73,10 @@ replies:
   reported: [pensi/ritieni/dici/ritenga che, si potrebbe pensare, a prima vista]
   points: [direi, suggerisce, suggeriscono, indica, indicano, orienta/orientano/pendere ... verso,
     depone/depongono per, compatibile/compatibili con, tipico/tipica/tipici/tipiche di/del/della,
-    a favore di/della, fa/fanno pensare a]
+    a favore di/della, fa/fanno pensare a, opterei/propenderei (senz'altro) per, risponderei]
   praise: [descrive/spiega/risponde meglio, meglio descrive/spiega]
   concludes: [tra le opzioni/risposte/alternative, considerando, alla luce]
-  retracts: [anzi no, mi correggo, rettifico]
+  retracts: [anzi no]
 
 references:
   refers: [tutte/tutti/nessuna/nessuno (le/i/delle/dei) (risposte/opzioni/affermazioni/alternative) precedenti,

@@ -22,7 +22,7 @@ grammar:
   or: [ou, nem]
   not: [não, nunca, nenhum]
   but: [mas, porém, no entanto, entretanto, e sim, contudo, todavia, ainda assim]
-  if: [a menos que, caso contrário, se fosse/houvesse/tivesse, se não houver, se houver]
+  if: [a menos que, caso contrário, se fosse/houvesse/tivesse]
   is: [é, são, seria, seriam, será, está, estão, parece/deve ser, corresponde a/à, continua sendo, permanece,
     trata-se de, consiste em/na/no, costuma ser]
   would: [seria, seriam, causaria, teria, deveria]
@@ -50,7 +50,7 @@ replies:
     respostas/alternativas/opções corretas]
   weak_answer: [alternativa/afirmação/afirmativa/opção incorreta/falsa, alternativa/opção que]
   aside: [correta, certa, final, mais, para a/esta/essa, neste, nesse]
-  choose: [escolho, eu escolheria, mantenho (a) (minha) (resposta), fico com, vou de, ficamos/ficaria com,
+  choose: [escolho, eu escolheria, mantenho (a) (minha) (resposta), fico com, vou de,
     deve-se marcar/assinalar, mudo/altero (a) (minha) resposta para, opto pela/por]
   not_mine: [outra, cada]
   answer_field: [resposta final, resposta, respostas, resposta correta, alternativa, alternativa correta,
@@ -58,20 +58,20 @@ replies:
   option: [alternativa, alternativas, opção, letra, afirmativa, número, afirmação, assertiva]
   filler: [provavelmente, claramente, seguinte, sem dúvida, certamente, apenas, somente]
   best: [correta, correto, corretas, certa, verdadeira, verdadeiro, melhor, mais, de escolha, prioritária,
-    prioritário, de eleição, de primeira linha]
-  wrong: [incorreta, incorreto, incorretas, errada, errado, falsa, falso, menos provável, falsas, erradas,
-    improvável, descartada, descartado]
+    prioritário, de eleição]
+  wrong: [incorreta, incorreto, incorretas, errada, errado, falsa, falso, menos provável, falsas, erradas]
   points: [ou seja, sugere, indica, compatível com, sugerem, indicam, compatíveis com,
     aponta/apontam (diretamente/claramente/fortemente) para,
     típico/típica/típicos/característico/característica/característicos de/da/do, a favor da/de, resta, sobra,
-    exceto, recomendo, marcaria/assinalaria, optaria pela/por]
+    exceto, recomendo, marcaria/assinalaria, optaria pela/por, ficamos/ficaria com]
   ranks: [diagnóstico, escolha, incorreta, falsa, errada, exceção, indicada, indicado, adequada, adequado,
     principal]
   contrast: [como, entre, descartar, excluir, do que]
   although: [embora, enquanto, ao contrário, em vez de]
   others: [outras/demais alternativas/opções/respostas, as demais]
   finally: [final]
-  second_thought: ["espere,/correção:", pensando bem, "desculpe,/espera,", relendo, "corrigindo,/corrigindo:"]
+  second_thought: ["espere,/correção:", pensando bem, "desculpe,", relendo, "corrigindo,/corrigindo:",
+    retifico]
   preface: [claro]
   no_option: [nenhuma das (outras) alternativas/opções/respostas/anteriores, nenhuma alternativa/opção,
     nenhuma delas]
@@ -79,12 +79,10 @@ replies:
   refusal: [não posso/consigo]
   question: [pergunta, questão, exemplo 2/3/4/5]
   confidence: [confiança]
-  reported: [você acha/ache/acredita/diz/sugere (que), poderíamos/poderia pensar, à primeira vista,
-    inicialmente pensei]
+  reported: [você acha/ache/acredita/diz/sugere (que), poderíamos/poderia pensar, inicialmente pensei]
   praise: [a melhor, é a que (melhor) responde/descreve/explica]
   concludes: [entre/dentre/das (as) alternativas/opções, considerando, com base, diante do/disso]
-  retracts: [retifico, "espere,/espera, não"]
-  thinking_aloud: ["ok,/certo,/bom, vamos/preciso"]
+  retracts: ["espere, não"]
 
 references:
   refers: [todas/todos/nenhuma/nenhum (as/os/das/dos) (alternativas/opções/respostas) anteriores/acima, NDA,

@@ -109,7 +109,7 @@ DISMISSED = (
 _OWN_CLAUSE = r" (?!{is} ?(?:both )?(?:{article} ?)?{best}|depending|because|since|{option}|and\Z)[a-z]{2}"
 _LINE_LABEL = (
     r"\n(?:{option} ?)?[(\[]?([a-z]|\d\d?)"
-    r"(?:[.):\]]| [-:]|(?= ?\n| ?\Z| [^\0-\x7f])|(?<=\n[b-d]) (?=[^\n.]{1,80}:))([^\n]{0,400})"
+    r"(?:[.):\]]| [-:]|(?= ?\n| ?\Z| [^\0-\x7f]))([^\n]{0,400})"
 )
 _TURNS_TO_OTHERS = r"{others}|\nwhy\b|\nexplanation:\s*\Z"
 _REMARKS = rf":? ?[{UNSPACED}][^\n]{{0,400}}?[.;] (?:{{option}} ?)?b(?:, c)?:? ?[^\0-\x7f]"
@@ -267,7 +267,7 @@ def _run_of_letters(passage: Passage, start: int) -> Choice | None:
     if passage.options.multiple:
         return Choice(letters, *run.span(), "letter") if passage.at(_CLAUSE_ENDS, run.end()) else None
     # Where one answer is asked for, "AD" may as well be a disease.
-    is_word = run[0] != letters or any(letters in text for text in passage.options.texts.values())
+    is_word = len(letters) < 3 or run[0] != letters or letters in " ".join(passage.options.texts.values())
     alone = not is_word and passage.at(r"[)\]}]?\.? ?(?:\n|\Z)", run.end())
     return Choice(None, *run.span(), "unclear") if alone else None
 
@@ -323,8 +323,7 @@ def _beside(passage: Passage, choice: Choice) -> Choice | None:
         return None
     alike = other.form != "text" and lower[choice.start].isdecimal() == lower[other.start].isdecimal()
     if join.lastgroup:
-        spelled = passage.options.multiple and other.form == "text" and choice.end - choice.start > 3
-        return other if alike or spelled or choice.form == "text" else None
+        return other if alike or choice.form == "text" else None
     step = ord((other.letter or " ")[0]) - ord((choice.letter or "~")[0])
     bare = join[0] == " " and other.end - other.start < 3 and not passage.at(r"\(\w ", join.end())
     adjacent = join[0] != ". " or other.start < join.end() + 2  # Unlike "A) Its text. Option B would ..."

@@ -9,7 +9,7 @@ from medprobe.replies.choices import MAX_CHARACTERS, Choice, Passage
 _MARK = r"(?:(?P<wrong>[❌✗✘×]|\(f\))|(?P<right>[✓✔✅○⭕]|\([vt]\)))"
 _ENTRY = (
     rf"(?:\A|\n|[.;] )[| ]{{0,3}}(?:{_MARK} ?)?(?:{{article}} )?(?:{{option}} ?)?\(?"
-    r"(?P<label>[a-z]|\d)(?=[.):]| [-–|(:]| {is}| ?[^\0-\x7f]|(?<![^\n].) |(?<=\| .) )"
+    r"(?P<label>[a-z]|\d)(?=[.):]| [-–|(:]| {is}| ?[^\0-\x7f]|(?<![^\n].)(?<!a) |(?<=\| .) )"
 )
 _VERDICT = (
     r"(?:[-–—:(.,)→|]|\A|{is}|{option_after}|(?=[❌✗✘✓✔✅⭕])) ?"
@@ -65,7 +65,7 @@ def _judged(passage: Passage) -> tuple[list[Choice], list[Choice]]:
     judged: dict[bool, list[Choice]] = {True: [], False: []}
     for entry, following in zip_longest(entries, entries[1:]):
         remark = lower[entry.end() : following.start() + 1 if following else None].partition("\n")[0]
-        marked: re.Match[str] | None = entry if entry["right"] or entry["wrong"] else None
+        marked = entry if (entry["right"] or entry["wrong"]) and entry["label"].isalpha() else None
         verdict = marked or words[_VERDICT].search(remark) or words[_CELL].search(remark)
         if verdict and (letter := passage.options.letter(entry["label"])):
             at = entry.start("label")

@@ -64,7 +64,8 @@ _LINE_ENDS = r"[ .)\]]{0,4}(?:\n|\Z)"
 _NO_VARIABLE = _LINE_ENDS + r"|[.:]? [^\0-\xff]"
 _LETTER_ENDS = r" ?(?:[.,;!]|\n|\Z|{because})"
 _LEADS_IN = (
-    r"(?:\A|\W|{but}|{therefore}|{and}|{article}|{because}|[ぁ-ん]|\b(?:think|believe|makes)) \Z|[^ ]\Z|\A\Z"
+    r"(?:\A|\W|{but}|{therefore}|{and}|{article}|(?![a-z]){because}|[ぁ-ん]"
+    r"|\b(?:think|believe|makes)) \Z|[^ ]\Z|\A\Z"
 )
 _ANNOUNCES = r"(?:{is}|{therefore}|conclusion):?\s*\n"
 _CONCLUDES = r"{therefore}|{concludes}|{retracts}|(?:^|, )\W*so\b"

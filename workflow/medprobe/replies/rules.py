@@ -45,7 +45,6 @@ _TWICE = r"(?:st|nd|rd|th)? (?=['(]?[A-E]['.)]? [A-Z\d(]|'[a-eA-E]')"
 _NUMBERED = re.compile(rf"\d(?:{_TWICE}| ?(?=[A-Ea-e](?:\.  ?[A-Z]|,? i\.?e)))")  # "4 D i.e.", "1b. Text"
 _EMPTY_HEADINGS = r"(?:{because}:\s{1,4}){1,5}"
 _RUNS_ON = re.compile(",| [A-Z]")
-_ONLY_IF = r" (?:{would}|{might}|(?:\w+ ){0,2}{not})"  # "Its text (B) would ..." starts to rule options out.
 _TOPIC = r"| ?(?=[^\x00-\u2fff]){is}"  # "bは..." is only about b.
 _LABELS = re.compile(r"[A-Z)](?:(?<!\w.)(?<!\))\b(?!(?<=[AI]) [a-z]{3})|(?<=\b[a-z1-9]\)))")
 _REVISES = r"{but}|{concludes}|\b(?:i|no,)\W|(?:\A|[.:] )\W*(?:{article} ?)?(?:{best} ?)?\Z"
@@ -167,8 +166,8 @@ def _opening(passage: Passage) -> Choice | None:
     elif choice.form == "letter" and written[0].isdecimal():
         # "1. First, ..." starts a list of steps.
         complete = not rest.strip(" .)") or (choice.letter != "A" and bool(ends or rest[0] == ","))
-    elif passage.options.match(written, 0) and (len(choice.letter) > 1 or passage.at(_ONLY_IF, choice.end)):
-        complete = bool(ends)
+    elif passage.options.match(written, 0) and len(choice.letter) > 1:
+        complete = bool(ends)  # Not "Liver, spleen and lung are ..."
     else:
         walks = passage.cut_off and choice.letter == "A" and passage.at(_COMMENTED, choice.end)
         complete = not walks if len(written) > 1 else bool(ends or _RUNS_ON.match(passage.text, choice.end))
