@@ -83,6 +83,7 @@ NAMES_OPTION = (
     rf"|(?= [{UNSPACED}]) {{is}} ?{{best}}"
 )
 """Matches after a number that is a label, as in "La 2 es la correcta" or "거리가 먼 것은 ④이다"."""
+_IN_SERIES = r"{option} \d(?:, \d){0,8}(?:,? {and}|,) \Z"
 _NUMBER_GOES_ON = re.compile(r"(?: ?[/×^:-] ?| [a-z]{1,3}(?: of)? )\d")
 _IN_BRACKETS = re.compile(r"\([^()\n]*\w \Z")  # The bracket of "(Figure A)" is not the letter's.
 _UNSPACED = re.compile(f" ?[{UNSPACED}]")
@@ -95,7 +96,7 @@ _JOINS = _GLOSS + (
 _LETTER_E = re.compile(r"(?<=[,;] )(?:E|e(?! ))|(?<=[,;])[Ee]")
 _NEXT_LINE = re.compile(r"([^\n]{0,400})\n\s{0,3}(\d\. (?=\(?[a-z][.)]))?(?=\(?(?:[a-z]|\d\d?)\b)")
 _BARE_LINES = r"[a-z] {0,2}\n[a-z] {0,2}(?:\n|\Z)"
-_BRACKETED = r" ?[(\[](?:{option} ?|{answer} ?)?([a-z]|\d)[)\]]"
+_BRACKETED = r"\"? ?[(\[](?:{option} ?|{answer} ?)?([a-z]|\d)[)\]]"
 _DECLINES = (
     r"(?P<none>{no_option}|{none}(?! ?\w))|(?P<all>{all} ?(?:{linking} ?){0,2}(?:{article} ?)?{above})"
     r"|(?:i(?: am|'m)? |it )?{cannot_tell}|(?:n/a|{unknown})(?! ?\w)"
@@ -181,6 +182,8 @@ def heads_list(passage: Passage, choice: Choice, walks: bool = True) -> bool:
     next_is_bare = passage.options.texts[letter].lower().startswith(following[2].strip(" .,;:"))
     if not rest_of_line.strip(" .,;)") and not next_is_bare:
         return False
+    if following[1].isdecimal() and not between and passage.options.resembles(letter, following[2]):
+        return not passage.has("{wrong}", following[2])  # "The true ones are: 1. Its text / 4. Its text"
     if between.strip():
         return walks and from_the_top and not passage.has(_TURNS_TO_OTHERS, apart + between)
     return from_the_top or next_is_bare
@@ -237,7 +240,12 @@ def _label(passage: Passage, start: int, named: bool) -> Choice | None:
         return None  # A key, as in {"A": "too risky", ...}.
     bracketed = bool(found[2].strip("\"'")) and not _IN_BRACKETS.search(lower, max(start - 200, 0), start)
     named = end > found.end() or (named and passage.text[start] not in "aI")
-    named = named or (is_number and bool(passage.at(NAMES_OPTION, end)))
+    if is_number and not named:
+        # The later numbers of "options 1, 3 and 4", but not the dose of "option 1, 3 mg".
+        series = passage.at(_AFTER_A_NUMBER, end) and passage.has(
+            _IN_SERIES, lower[max(start - 50, 0) : start]
+        )
+        named = bool(series or passage.at(NAMES_OPTION, end))
     bare = Choice(letter, start, end, "letter", doubtful=bool(follows) and lower[end:gap] != ", ")
     if not is_number:
         if not (found[2] or named or _stands_alone(passage, start)) or (found[1] == "x" and not letter):

@@ -1,6 +1,5 @@
 """Rules for a reply that goes through the options in a list or a table."""
 
-import re
 from functools import lru_cache
 from itertools import zip_longest
 

@@ -49,7 +49,7 @@ _TICKS = (
 )
 # The sentence is about another case, or names the option only for contrast.
 _HEDGES = (
-    SUPPOSING + r"(?!.*{but})|{others}|{although}[^,:]*+\Z|action input: \Z"
+    SUPPOSING + r"(?!.*{but})|{others}|{although}[^,:]*+\Z|action input: \Z|\Aoptions: \Z"
     r"|(?:each|here are) (?:of )?(?:the )?(?:option|choice|answer)[^.:]*:\s*\(?\Z"
 )
 # As in "I would not recommend (A)", but not "it is not seen in (B)", which answers an "except" question.
@@ -65,7 +65,7 @@ _NO_VARIABLE = _LINE_ENDS + r"|[.:]? [^\0-\xff]"
 _LETTER_ENDS = r" ?(?:[.,;!]|\n|\Z|{because})"
 _LEADS_IN = (
     r"(?:\A|\W|{but}|{therefore}|{and}|{article}|(?![a-z]){because}|[ぁ-ん]"
-    r"|\b(?:think|believe|makes)) \Z|[^ ]\Z|\A\Z"
+    r"|\b(?:that|think|believe|makes|que)) \Z|[^ ]\Z|\A\Z"
 )
 _ANNOUNCES = r"(?:{is}|{therefore}|conclusion):?\s*\n"
 _CONCLUDES = r"{therefore}|{concludes}|{retracts}|(?:^|, )\W*so\b"
